@@ -1,0 +1,1 @@
+"""Mirror descent on linear models: potentials, losses, engines, targets and theory."""

@@ -1,0 +1,73 @@
+"""The CPU engine: the compiled loop, one thread a rule."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdcore.checks import Array
+from mdcore.linear import kernel
+from mdcore.linear.problem import Problem
+from mdcore.linear.rules import Rule
+
+_WORTH_A_THREAD = 0.002  # seconds
+
+
+class CpuEngine:
+    """Holds z, w and the step count of each rule."""
+
+    def __init__(self, problem: Problem, rules: Sequence[Rule], w0: Array, z0: Array) -> None:
+        self._problem, self._rules = problem, rules
+        self.z, self.w = z0.copy(), np.tile(w0, (len(rules), 1))
+        self.steps = np.zeros(len(rules), dtype=np.int64)
+        self.switched = np.array([kernel.WARMING if rule.warm_start else 0 for rule in rules])
+        # A column of zeros never moves in z, but under β ≠ p it still counts in the norm.
+        used = problem.rows.any(axis=0)
+        self._columns = np.arange(problem.d)
+        if used.any() and all(rule.potential.p == rule.potential.beta for rule in rules):
+            self._columns = np.flatnonzero(used)
+        self._rows = kernel.lay_out(problem.rows[:, self._columns])
+        entries = self._rows.narrow.size + self._rows.dense.size + 4 * self._rows.values.size
+        self._seconds = 1e-9 * (100 + 0.5 * entries + 3 * problem.n + 6 * problem.d)
+        self._threads = min(len(rules), os.cpu_count() or 1)
+
+    @property
+    def seconds_per_step(self) -> float:
+        """A rough figure for all rules together, to size chunks by."""
+        return self._seconds * len(self._rules) / self._threads
+
+    def advance(self, stops: NDArray[np.int64], live: Sequence[int]) -> Array:
+        """Step the `live` rules through `stops`. Returns w as rules × stops × d."""
+        path = np.repeat(self.w[:, None, :], len(stops), axis=1)
+        seconds = self._seconds * (stops[-1] - self.steps.max())
+        if self._threads > 1 and seconds > _WORTH_A_THREAD:
+            with ThreadPoolExecutor(self._threads) as pool:
+                list(pool.map(lambda k: self._advance_one(k, stops, path[k]), live))
+        else:
+            for k in live:
+                self._advance_one(k, stops, path[k])
+        return path
+
+    def _advance_one(self, k: int, stops: NDArray[np.int64], path: Array) -> None:
+        rule, columns, width = self._rules[k], self._columns, len(self._columns)
+        psi = rule.potential
+        settings = kernel.Settings(
+            self._problem.loss.code, psi.p, psi.beta, rule.eta, float(rule.decay), rule.normalized
+        )
+        state = np.zeros((4, kernel.padded(width)))
+        state[0, :width], state[1, :width] = self.z[k, columns], self.w[k, columns]
+        recorded = np.zeros((len(stops), state.shape[1]))
+        self.steps[k], self.switched[k] = kernel.take_steps(
+            self._rows,
+            settings,
+            self.steps[k],
+            self.switched[k],
+            stops,
+            state,
+            kernel.workspace(self._rows),
+            recorded,
+        )
+        self.z[k, columns], self.w[k, columns] = state[:2, :width]
+        path[:, columns] = recorded[:, :width]

@@ -1,0 +1,170 @@
+"""Fast-forward: carry a run of MD on to astronomical times along the mirror flow."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from mdcore import checks
+from mdcore.checks import Array
+from mdcore.linear import flow_step
+from mdcore.linear.descent import Descent
+from mdcore.linear.engine_cpu import CpuEngine
+from mdcore.linear.losses import LOGISTIC
+from mdcore.linear.run import Run, Trace
+
+MOST_LOG10_STEPS = 10_000
+_ROWS_PER_DOUBLING = 16  # of τ
+_TOLERANCE = 1e-5  # on each step's error, relative to z
+_SMALL_STEP = 1.5e-3  # Exact steps that move z and ‖w‖ by less stay within 1e-3 of the flow.
+_MOST_CANCELLED = 1e8  # Pulls this many times z leave too few digits in their sum.
+_BURST = 512  # exact steps in which chatter is measured
+_CHATTER_SPAN = 4e-4  # It is measured anew after this much of τ, times τ²,
+_CHATTER_ENDS = 32.0  # up to the τ at which rounding swallows an exact step.
+_MOST_NEWTON_STEPS = 200_000
+_MOST_WORK = 4e11  # floating-point operations
+_MOST_SETTLING = 2e8  # entries of X times extra exact steps
+
+
+def flow_obstacle(run: Run) -> str:
+    """Why this run has no fast-forward, or "" if it has one."""
+    if run.status == "diverged":
+        return "A diverged run has no fast-forward."
+    if run.rule.normalized:
+        return "N-MD has no fast-forward: the flow describes MD's small steps only."
+    return ""
+
+
+def fast_forward(
+    run: Run, log10_steps: float = 100, *, should_stop: Callable[[], bool] | None = None
+) -> Run:
+    """Continue a run of MD up to t = 10**log10_steps. The target plays no part in this.
+
+    While the run's steps are too large for the flow to describe, more exact steps come first.
+    The work is bounded. Where the tolerance cannot be held, the result ends at the last
+    trustworthy time, with the status "stopped" and the reason in `cause`.
+
+    >>> from mdcore import Potential, descend
+    >>> run = descend([[0.5, 1.5]], [1], Potential(p=3), steps=10_000)
+    >>> float(fast_forward(run, log10_steps=100).trace.log10_step[-1])
+    100.0
+    """
+    end = checks.number("log10_steps", log10_steps, least=0, most=MOST_LOG10_STEPS)
+    if obstacle := flow_obstacle(run):
+        raise ValueError(obstacle)
+    if end < run.trace.log10_step[-1]:
+        reached = run.trace.log10_step[-1]
+        raise ValueError(f"log10_steps is {end:g}, but the run is already at {reached:g}.")
+    settled = True
+    if run.trace.step[-1] == run.steps:
+        run, settled = _settle(run, 10 ** min(end, 15), should_stop)
+    if run.status == "diverged" or end - run.trace.log10_step[-1] < 1e-12:
+        return run
+    if not settled:
+        cause = (
+            f"No fast-forward: after {run.steps:,} steps the iterates still jump, and the flow "
+            "describes small steps only. Lower the step size or take more exact steps."
+        )
+        return replace(run, status="stopped", cause=cause)
+    return _follow(run, end, should_stop)
+
+
+def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tuple[Run, bool]:
+    """Take exact steps, doubling their number, until the next one is small."""
+    limit = min(last, run.steps + min(2**20, _MOST_SETTLING / run.problem.rows.size))
+    beta = run.potential.beta
+    while run.status != "diverged":
+        descent = Descent.resume(run)
+        descent.advance(run.steps + 1)
+        change = np.abs(descent.runs()[0].dual - run.dual).max()
+        if run.steps and change <= _SMALL_STEP * np.abs(run.dual).max() * min(1, beta - 1):
+            return run, True
+        if run.steps + 1 > limit or (should_stop and should_stop()):
+            break
+        descent.advance(int(min(limit, 2 * run.steps + 64)), should_stop=should_stop)
+        run = descent.runs()[0]
+    return run, run.steps + 1 > last
+
+
+def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run:
+    problem, psi = run.problem, run.potential
+    log_rate = math.log(run.step_size) - math.log(problem.n)
+    offsets = np.zeros(problem.n)
+    flow = flow_step.Flow(problem.rows, problem.loss.code, psi.p, psi.beta, log_rate, offsets)
+    tolerance = _TOLERANCE * min(1.0, psi.p - 1, psi.beta - 1)
+    cost = problem.rows.size * (2 * min(problem.n, problem.d) + 100)
+    budget = min(_MOST_NEWTON_STEPS, _MOST_WORK / cost)
+
+    times = _times(float(run.trace.log10_step[-1]), end)
+    tau, span = _tau(run.trace.log10_step[-1]), 0.01
+    state = np.array([run.dual, run.weights, np.zeros(problem.d)])
+    states: list[Array] = []
+    trouble = "" if run.dual.any() else "the points' pulls cancel exactly, so w stays at zero"
+    while len(states) < len(times) and not trouble:
+        goal = _tau(times[len(states)])
+        length = (goal - tau) / math.ceil((goal - tau) / span)
+        trial, work, error, pulled, stiffness = flow_step.step(flow, tau, length, state)
+        budget -= work
+        span = length * min(4.0, max(0.2, 0.85 * (tolerance / (error + 1e-300)) ** 0.25))
+        if error <= tolerance:
+            state, tau = trial, tau + length
+            # Exact steps chatter where one of them is stiff, and there are e^τ to a unit of τ.
+            if psi.p > 2 and tau < _CHATTER_ENDS and stiffness > 0.1 * length * math.exp(tau):
+                offsets[:] = _chatter_offsets(run, state)
+                budget -= _BURST * 4 * problem.rows.size / cost
+                span = min(span, _CHATTER_SPAN * tau**2)
+            else:
+                offsets[:] = 0
+            if goal - tau < 1e-9 * length + 1e-15 * goal:
+                states.append(state[:2])
+        if pulled > _MOST_CANCELLED:
+            trouble = "the points' pulls cancel to within rounding, as on overlapping classes"
+        elif span < 1e-10:
+            trouble = "the flow cannot be followed within its tolerance"
+        elif budget <= 0:
+            trouble = "its budget of work is spent"
+        elif should_stop and should_stop():
+            trouble = "it was stopped"
+
+    finished = len(states) == len(times)
+    if states:
+        log10_step, weights = times[: len(states)], np.array([w for _, w in states])
+        with np.errstate(over="ignore"):
+            rows = Trace(10.0**log10_step, log10_step, weights, *problem.measure(weights))
+        run = replace(run, trace=Trace.join(run.trace, rows), dual=states[-1][0])
+    if finished:
+        return replace(run, status="finished", cause="")
+    cause = f"The fast-forward ends at t = 10^{run.trace.log10_step[-1]:.3g}: {trouble}."
+    return replace(run, status="stopped", cause=cause)
+
+
+def _chatter_offsets(run: Run, state: Array) -> Array:
+    """How the margins must be shifted for the flow to feel the same mean pull as exact steps.
+
+    At large p a weight whose z is near 0 flips about at every step. The loss's slope is convex,
+    so the flipping pulls harder than its mean would: without this, z drifts by up to 3e-2.
+    """
+    engine = CpuEngine(run.problem, [run.rule], state[1], state[:1])
+    path = engine.advance(np.arange(_BURST // 4, _BURST), [0])[0]
+    margins = path @ run.problem.rows.T
+    time = np.linspace(-1, 1, len(path))
+    wobble = margins - margins.mean(axis=0) - np.outer(time, time @ margins / (time @ time))
+    offsets = -np.log(np.exp(-np.clip(wobble, -5, 5)).mean(axis=0))
+    if run.problem.loss.code == LOGISTIC:
+        offsets *= np.tanh(margins.mean(axis=0) / 2)
+    return offsets
+
+
+def _tau(log10_step: float) -> float:
+    return float(np.logaddexp(0.0, log10_step * math.log(10)))
+
+
+def _times(start: float, end: float) -> Array:
+    """log10 t of the rows to record: geometric, rounded to whole decades where they are near."""
+    times = 2.0 ** (
+        np.arange(-2 * _ROWS_PER_DOUBLING, 14 * _ROWS_PER_DOUBLING) / _ROWS_PER_DOUBLING
+    )
+    times = np.where(times > 24, np.round(times), np.round(times * 8) / 8)
+    times = np.union1d(times, [*range(1, 31), 50, 100, 300, 1000])
+    return np.append(times[(times > start + 1e-6) & (times < end - 1e-6)], end)

@@ -1,0 +1,223 @@
+"""One compiled, implicit step of the mirror flow  dz/dτ = −η e^τ ∇L(w),  τ = log(1 + t).
+
+The method is the L-stable SDIRK of order 4 in Hairer and Wanner, Solving Ordinary Differential
+Equations II, Table IV.6.5. Each stage  z = z̃ − h∇L(w)  is the minimum of the convex function
+F(w) = ψ(w) − z̃·w + hL(w), so Newton's method with a line search finds it even where w(z) is
+vertical, which is where general stiff solvers stall.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.linear import kernel
+from mdcore.linear.kernel import dot
+from mdcore.linear.losses import EXPONENTIAL
+from mdcore.linear.simd import compiled, inlined
+
+_STAGES = np.array(
+    [
+        [1 / 4, 0, 0, 0, 0],
+        [1 / 2, 1 / 4, 0, 0, 0],
+        [17 / 50, -1 / 25, 1 / 4, 0, 0],
+        [371 / 1360, -137 / 2720, 15 / 544, 1 / 4, 0],
+        [25 / 24, -49 / 48, 125 / 16, -85 / 12, 1 / 4],
+    ]
+)
+_TIMES = _STAGES.sum(axis=1)
+_ERROR = _STAGES[-1] - np.array([59 / 48, -17 / 96, 225 / 32, -85 / 12, 0])
+_NEWTON_STEPS = 30
+_NEWTON_TOLERANCE = 1e-14  # on the squared decrement, relative to z·w
+
+
+class Flow(NamedTuple):
+    rows: Array
+    loss: int
+    p: float
+    beta: float
+    log_rate: float  # log(η/n)
+    offsets: Array  # added to each row's margin
+
+
+@inlined
+def largest(x: Array) -> float:
+    result = 0.0
+    for j in range(len(x)):
+        result = max(result, abs(x[j]))
+    return result
+
+
+@inlined
+def _combine(out: Array, x: Array, factor: float, y: Array) -> None:
+    for j in range(len(out)):
+        out[j] = x[j] + factor * y[j]
+
+
+@inlined
+def _add(out: Array, factor: float, y: Array) -> None:
+    for j in range(len(out)):
+        out[j] += factor * y[j]
+
+
+@inlined
+def _objective(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array) -> float:
+    """F(w). Leaves each row's margin, pull −hℓ′ and loss hℓ in `by_row`."""
+    margins, pulls, values = by_row[0], by_row[1], by_row[2]
+    for i in range(len(margins)):
+        margins[i] = dot(flow.rows[i], w) + flow.offsets[i]
+    kernel.pull_and_value(flow.loss, margins, log_h, pulls, values)
+    return dot(z, w) / flow.beta - dot(anchor, w) + kernel.absolute_sum(values)
+
+
+@compiled
+def _linearize(flow: Flow, z: Array, w: Array, by_row: Array) -> tuple[Array, Array, float]:
+    """B, g and ρ such that h∇²L = BᵀB and dw/dz = diag(g) + ρwwᵀ."""
+    p, d = flow.p, len(z)
+    z_scale, w_scale, product = largest(z), largest(w), dot(z, w)
+    g = np.empty(d)
+    for j in range(d):
+        g[j] = max(abs(z[j]) / z_scale, 1e-12)
+    kernel.signed_power(g.copy(), 1.0, 1 / (p - 1) - 1, g)
+    for j in range(d):
+        g[j] *= w_scale / z_scale / (p - 1)
+    margins, pulls = by_row[0], by_row[1]
+    felt = np.nonzero(pulls > 1e-13 * largest(pulls))[0]
+    B = np.empty((len(felt), d))
+    for k, i in enumerate(felt):
+        bend = pulls[i] if flow.loss == EXPONENTIAL else pulls[i] / (1 + math.exp(-margins[i]))
+        for j in range(d):
+            B[k, j] = math.sqrt(bend) * flow.rows[i, j]
+    return B, g, (1 / (flow.beta - 1) - 1 / (p - 1)) / product
+
+
+@compiled
+def _solve(matrix: Array, x: Array) -> Array:
+    """Overwrite x with (I + matrix)⁻¹x, by elimination with pivoting.
+
+    numba's own solver would add seven seconds to the first run's compilation.
+    """
+    n = len(x)
+    for i in range(n):
+        matrix[i, i] += 1.0
+    for k in range(n):
+        pivot = k
+        for i in range(k + 1, n):
+            if abs(matrix[i, k]) > abs(matrix[pivot, k]):
+                pivot = i
+        x[k], x[pivot] = x[pivot], x[k]
+        for j in range(k, n):
+            matrix[k, j], matrix[pivot, j] = matrix[pivot, j], matrix[k, j]
+        for i in range(k + 1, n):
+            factor = -matrix[i, k] / matrix[k, k]
+            x[i] += factor * x[k]
+            _add(matrix[i, k:], factor, matrix[k, k:])
+    for k in range(n - 1, -1, -1):
+        x[k] = (x[k] - dot(matrix[k, k + 1 :], x[k + 1 :])) / matrix[k, k]
+    return x
+
+
+@compiled
+def _newton_direction(B: Array, g: Array, rho: float, w: Array, residual: Array) -> Array:
+    """Solve (I + BᵀB·dw/dz) dz = residual, in the smaller of B's two dimensions."""
+    n, d = B.shape
+    dz, BG = residual.copy(), np.empty((n, d))
+    for i in range(n):
+        along = rho * dot(B[i], w)
+        for j in range(d):
+            BG[i, j] = B[i, j] * g[j] + along * w[j]
+    if n >= d:
+        return _solve(np.dot(B.T, BG), dz)
+    by_row = np.empty(n)
+    for i in range(n):
+        by_row[i] = dot(BG[i], dz)
+    if n:
+        _solve(np.dot(BG, B.T), by_row)
+    for i in range(n):
+        _add(dz, -by_row[i], B[i])
+    return dz
+
+
+@compiled
+def _stage(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array) -> int:
+    """Move z and w from a guess to the minimum of F. Returns the steps taken, negated if lost."""
+    room = np.empty((4, len(z)))
+    residual, dw, trial_z, trial_w = room[0], room[1], room[2], room[3]
+    value = _objective(flow, log_h, anchor, z, w, by_row)
+    for taken in range(1, _NEWTON_STEPS + 1):
+        if not (value < math.inf and dot(z, w) > 0):
+            return -taken
+        _combine(residual, anchor, -1.0, z)
+        for i in range(len(flow.rows)):
+            _add(residual, by_row[1, i], flow.rows[i])
+        B, g, rho = _linearize(flow, z, w, by_row)
+        dz = _newton_direction(B, g, rho, w, residual)
+        along = rho * dot(w, dz)
+        for j in range(len(z)):
+            dw[j] = g[j] * dz[j] + along * w[j]
+        decrement, scale, length = dot(residual, dw), dot(z, w), 1.0
+        while True:
+            # Step in the variable of which the other is a smooth function.
+            if flow.p > 2:
+                _combine(trial_w, w, length, dw)
+                kernel.mirror(trial_w, flow.p, flow.beta, trial_z)
+            else:
+                _combine(trial_z, z, length, dz)
+                kernel.inverse(trial_z, flow.p, flow.beta, trial_w)
+            trial = _objective(flow, log_h, anchor, trial_z, trial_w, by_row)
+            if trial <= value - 0.01 * length * decrement + 1e-12 * (scale + abs(value)):
+                break
+            length *= 0.3
+            if length < 1e-9:
+                return -taken
+        value = trial
+        for j in range(len(z)):
+            z[j], w[j] = trial_z[j], trial_w[j]
+        if abs(decrement) <= _NEWTON_TOLERANCE * scale:
+            return taken
+    return -_NEWTON_STEPS
+
+
+class Outcome(NamedTuple):
+    state: Array
+    work: int  # Newton steps
+    error: float  # relative to z; infinite if a stage failed
+    pulled: float  # the rows' pulls, added without their signs, relative to z
+    stiffness: float  # a bound on the Jacobian of dz/dτ, times the span
+
+
+@compiled
+def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
+    """Advance `state`, whose rows are z, w and dw/dτ, from τ to τ + span."""
+    z0, w0 = state[0], state[1]
+    result = state.copy()
+    z, w, velocity = result[0], result[1], result[2]
+    changes, anchor = np.zeros((5, len(z))), np.empty(len(z))  # span·dz/dτ at each stage
+    by_row = np.empty((3, len(flow.rows)))
+    work = 0
+    for s in range(5):
+        _combine(anchor, z0, 0.0, z0)
+        for earlier in range(s):
+            _add(anchor, _STAGES[s, earlier], changes[earlier])
+        _combine(w, w0, _TIMES[s] * span, velocity)
+        kernel.mirror(w, flow.p, flow.beta, z)
+        log_h = flow.log_rate + tau + _TIMES[s] * span + math.log(span / 4)
+        taken = _stage(flow, log_h, anchor, z, w, by_row)
+        work += abs(taken)
+        if taken < 0:
+            return Outcome(result, work, math.inf, 0.0, 0.0)
+        for j in range(len(z)):
+            changes[s, j] = 4 * (z[j] - anchor[j])
+            velocity[j] = (w[j] - w0[j]) / (_TIMES[s] * span)
+    error = np.zeros(len(z))
+    for s in range(5):
+        _add(error, _ERROR[s], changes[s])
+    pulled = stiffness = 0.0
+    for i in range(len(flow.rows)):
+        pulled += by_row[1, i] * largest(flow.rows[i])
+    B, g, _ = _linearize(flow, z, w, by_row)
+    for i in range(len(B)):
+        for j in range(len(g)):
+            stiffness += 4 * B[i, j] * B[i, j] * g[j]
+    return Outcome(result, work, largest(error) / largest(z), pulled / largest(z), stiffness)

@@ -1,0 +1,60 @@
+"""The potential ψ, whose gradient is the mirror map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mdcore import checks
+from mdcore.checks import Array
+from mdcore.linear.norms import conjugate, duality_map, norm
+
+
+@dataclass(frozen=True, init=False)
+class Potential:
+    """ψ(w) = (1/p)‖w‖ₚ^β for p, β > 1 (Sun et al., 2023, Section 4). β defaults to p.
+
+    p sets the direction that mirror descent converges to, and β only how fast.
+    Every method acts along the last axis, so it takes one vector or a whole path.
+
+    >>> psi = Potential(p=3)
+    >>> psi.mirror([2.0, -1.0]).round(9).tolist()
+    [4.0, -1.0]
+    """
+
+    p: float
+    beta: float
+
+    def __init__(self, p: float = 2.0, beta: float | None = None) -> None:
+        object.__setattr__(self, "p", checks.number("p", p, above=1))
+        beta = self.p if beta is None else checks.number("beta", beta, above=1)
+        object.__setattr__(self, "beta", beta)
+
+    @property
+    def q(self) -> float:
+        """The exponent of the dual norm."""
+        return conjugate(self.p)
+
+    def value(self, w: ArrayLike) -> Array:
+        """ψ(w)."""
+        return norm(w, self.p) ** self.beta / self.p
+
+    def mirror(self, w: ArrayLike) -> Array:
+        """z = ∇ψ(w) = (β/p)‖w‖ₚ^(β−1) J(w)."""
+        size = self.beta / self.p * norm(w, self.p) ** (self.beta - 1)
+        return size[..., None] * duality_map(w, self.p)
+
+    def inverse(self, z: ArrayLike) -> Array:
+        """The w whose mirror image is z."""
+        size = (self.p / self.beta * norm(z, self.q)) ** (1 / (self.beta - 1))
+        return size[..., None] * duality_map(z, self.q)
+
+    def bregman(self, u: ArrayLike, v: ArrayLike) -> Array:
+        """D_ψ(u, v) = ψ(u) − ψ(v) − ∇ψ(v)·(u − v)."""
+        tangent = self.value(v) + (self.mirror(v) * np.subtract(u, v)).sum(axis=-1)
+        return np.maximum(self.value(u) - tangent, 0.0)
+
+    def direction_divergence(self, u: ArrayLike, w: ArrayLike) -> Array:
+        """D_ψ(u/‖u‖_ψ, w/‖w‖_ψ) = β(1 − J(w)·u/‖u‖ₚ): 0 when w points along u, β at w = 0."""
+        alignment = (duality_map(w, self.p) * np.asarray(u)).sum(axis=-1) / norm(u, self.p)
+        return self.beta * np.maximum(1 - alignment, 0.0)

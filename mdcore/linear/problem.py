@@ -1,0 +1,54 @@
+"""Data and a loss, checked once."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mdcore import checks
+from mdcore.checks import Array
+from mdcore.linear.losses import LOSSES
+
+LARGEST_ENTRY = 1e100
+_MARGINS_AT_ONCE = 2_000_000
+
+
+class Problem:
+    """Minimize the mean loss of a linear model. `rows` holds aᵢ = yᵢxᵢ."""
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, loss: str = "exponential") -> None:
+        self.loss = LOSSES[checks.choice("loss", loss, LOSSES)]
+        self.X = checks.finite_array("X", X, ndim=2)
+        self.y = checks.finite_array("y", y, ndim=1)
+        self.n, self.d = self.X.shape
+        if self.X.size == 0:
+            raise ValueError(f"X needs at least one row and one column, not shape {self.X.shape}.")
+        if len(self.y) != self.n:
+            raise ValueError(f"X has {self.n} rows but y has {len(self.y)} labels.")
+        if np.abs(self.X).max() > LARGEST_ENTRY:
+            raise ValueError(f"X has entries beyond ±{LARGEST_ENTRY:g}. Rescale the features.")
+        other = self.y[np.abs(self.y) != 1]
+        if other.size:
+            raise ValueError(
+                f"y must hold the labels +1 and -1 only, but has {other[0]:g}. "
+                "For 0/1 labels pass 2 * y - 1."
+            )
+        self.rows: Array = self.y[:, None] * self.X
+
+    def start(self, w0: ArrayLike | None) -> Array:
+        """`w0` as checked starting weights. None is zero."""
+        start = checks.finite_array("w0", np.zeros(self.d) if w0 is None else w0, ndim=1)
+        if len(start) != self.d:
+            raise ValueError(f"w0 has {len(start)} entries but X has {self.d} columns.")
+        if np.abs(start).max() > LARGEST_ENTRY:
+            raise ValueError(f"w0 has entries beyond ±{LARGEST_ENTRY:g}.")
+        return start
+
+    def measure(self, path: Array) -> tuple[Array, Array]:
+        """log L and minᵢ aᵢ·w at each row w of `path`."""
+        log_loss, worst = np.empty((2, len(path)))
+        batch = max(1, _MARGINS_AT_ONCE // self.n)
+        for first in range(0, len(path), batch):
+            part = slice(first, first + batch)
+            margins = path[part] @ self.rows.T
+            log_loss[part] = self.loss.log_total(margins)
+            worst[part] = margins.min(axis=-1)
+        return log_loss, worst

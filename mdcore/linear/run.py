@@ -1,0 +1,125 @@
+"""The result of running one rule: its recorded path, and the history measured on it."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mdcore.checks import Array
+from mdcore.linear.margin import NotSeparableError, UncertifiedError, max_margin
+from mdcore.linear.norms import divide, norm
+from mdcore.linear.potentials import Potential
+from mdcore.linear.problem import Problem
+from mdcore.linear.rules import Rule
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Status: TypeAlias = Literal["finished", "diverged", "stopped"]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Weights at increasing times, with what only the data can tell about them."""
+
+    step: Array  # infinite past 10³⁰⁸
+    log10_step: Array
+    weights: Array
+    log_loss: Array
+    worst: Array  # minᵢ aᵢ·w
+
+    @classmethod
+    def at_steps(cls, problem: Problem, steps: ArrayLike, weights: Array) -> "Trace":
+        step = np.asarray(steps, dtype=np.float64)
+        with np.errstate(divide="ignore"):
+            return cls(step, np.log10(step), weights, *problem.measure(weights))
+
+    @classmethod
+    def join(cls, *parts: "Trace") -> "Trace":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def __getitem__(self, rows: Any) -> "Trace":
+        return Trace(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """What `descend` and `fast_forward` return.
+
+    `status` is "finished", "diverged" or "stopped", and `cause` explains the last two.
+    `steps` counts exact steps; later rows of the history come from the mirror flow.
+    """
+
+    problem: Problem
+    rule: Rule
+    w0: Array
+    trace: Trace
+    dual: Array  # z at the last row, which w may no longer determine after rounding
+    steps: int
+    status: Status = "finished"
+    cause: str = ""
+    warm_steps: int | None = 0  # MD steps before N-MD began; None if it has not begun
+
+    @property
+    def potential(self) -> Potential:
+        return self.rule.potential
+
+    @property
+    def step_size(self) -> float:
+        """The η that was used."""
+        return self.rule.eta
+
+    @property
+    def path(self) -> Array:
+        """The weights at each row of the history."""
+        return self.trace.weights
+
+    @property
+    def weights(self) -> Array:
+        """The last iterate. For a diverged run, the last one that was finite."""
+        return self.trace.weights[-1]
+
+    def from_start(self) -> "Run":
+        """This run with a row for step 0, whose `log10_step` is −∞."""
+        first = Trace.at_steps(self.problem, [0], self.w0[None])
+        return replace(self, trace=Trace.join(first, self.trace[self.trace.step > 0]))
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        """`score` against this run's own target, which is solved for on first use."""
+        try:
+            target = max_margin(self.problem.X, self.problem.y, self.potential.p).direction
+        except (NotSeparableError, UncertifiedError):
+            target = None
+        return self.score(target)
+
+    def score(self, target: ArrayLike | None) -> "pd.DataFrame":
+        """The history, with `bregman` measured against `target`, or NaN without one."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns(target))
+
+    def columns(self, target: ArrayLike | None) -> dict[str, Any]:
+        """The columns of `score` as arrays."""
+        trace, psi = self.trace, self.potential
+        size = norm(trace.weights, psi.p)
+        bregman = np.full(len(trace), np.nan)
+        if target is not None:
+            bregman = psi.direction_divergence(target, trace.weights)
+        return {
+            "step": trace.step,
+            "log10_step": trace.log10_step,
+            "phase": np.where(trace.step <= self.steps, "exact", "flow"),
+            "log_loss": trace.log_loss,
+            "norm": size,
+            "margin": divide(trace.worst, size),
+            "bregman": bregman,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.rule} to t = {self.trace.step[-1]:g}: {self.status}>"

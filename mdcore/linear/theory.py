@@ -1,0 +1,99 @@
+"""What Sun et al. (2023) prove about a run: whether a theorem covers it, and at which rates."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.linear.losses import EXPONENTIAL
+from mdcore.linear.rules import Rule
+from mdcore.linear.run import Run
+
+BETA_LIMIT = (3 + math.sqrt(5)) / 2  # Theorem 22 needs β below this.
+
+
+@dataclass(frozen=True)
+class Coverage:
+    covered: bool
+    note: str
+
+
+@dataclass(frozen=True)
+class Rate:
+    """t^exponent, or (log t)^exponent if `of_log`, up to a constant."""
+
+    exponent: float
+    of_log: bool
+
+    def log10(self, log10_step: Array) -> Array:
+        return self.exponent * (np.log10(log10_step * math.log(10)) if self.of_log else log10_step)
+
+    def __str__(self) -> str:
+        base, size = "(log t)" if self.of_log else "t", abs(self.exponent)
+        return "1/" * (self.exponent < 0) + (base if size == 1 else f"{base}^{size:.3g}")
+
+
+def bregman_rate(rule: Rule) -> Rate | None:
+    """The upper bound on the Bregman divergence: Corollary 19 for MD, Theorem 22 for N-MD."""
+    beta = rule.potential.beta
+    if not rule.normalized:
+        return Rate(1 - beta, of_log=True)
+    if rule.decay > 0 and beta < BETA_LIMIT:
+        return Rate(-(3 * beta - 1 - beta**2) / 2, of_log=False)
+    return None
+
+
+def norm_rate(rule: Rule) -> Rate:
+    """The growth of ‖w‖: Lemma 18 for MD. For N-MD, ‖z‖ grows like the sum of the step sizes.
+
+    Lemma 20's bound of √t is not used: it does not hold for β < 2.
+    """
+    if not rule.normalized:
+        return Rate(1.0, of_log=True)
+    return Rate((0.5 if rule.decay > 0 else 1.0) / (rule.potential.beta - 1), of_log=False)
+
+
+def coverage(run: Run, separable: bool) -> Coverage:
+    """Whether the paper's theorems promise that this run reaches its target."""
+    if not separable:
+        return Coverage(False, "No theorem applies: they all need separable data.")
+    if run.status == "diverged":
+        return Coverage(False, "No theorem applies: they all need a small enough step size.")
+    coverage = _normalized(run) if run.rule.normalized else _plain(run)
+    if _loss_rose(run):
+        caveat = "The loss rose on the way, so η is larger than the proof allows."
+        return Coverage(False, f"{coverage.note} {caveat}")
+    return coverage
+
+
+def _plain(run: Run) -> Coverage:
+    note = "By Theorem 13, MD with a small enough η reaches the target from any start"
+    if run.problem.loss.code == EXPONENTIAL:
+        rate = bregman_rate(run.rule)
+        return Coverage(True, f"{note}, and the divergence falls at least like {rate}.")
+    return Coverage(True, f"{note}. The rate is proved for the exponential loss only.")
+
+
+def _normalized(run: Run) -> Coverage:
+    problem, rule, psi = run.problem, run.rule, run.potential
+    start_loss = problem.measure(run.w0[None])[0][0]
+    warm = rule.warm_start or psi.beta == 2 or start_loss <= -math.log(2 * problem.n)
+    needs = {
+        "the exponential loss": problem.loss.code == EXPONENTIAL,
+        f"β < {BETA_LIMIT:.3f}": psi.beta < BETA_LIMIT,
+        "p ≥ 2, so that ψ is twice differentiable on the axes": psi.p >= 2,
+        "λ > 0": rule.decay > 0,
+        "a starting loss of at most 1/(2n), which the warm start gives": warm,
+    }
+    if missing := [need for need, met in needs.items() if not met]:
+        return Coverage(False, f"Outside Theorem 22, which needs {'; '.join(missing)}.")
+    note = "By Theorem 22, with a small enough η the divergence falls at least about like"
+    return Coverage(True, f"{note} {bregman_rate(rule)}.")
+
+
+def _loss_rose(run: Run) -> bool:
+    """Lemma 3: under a small enough step the loss never rises."""
+    exact = run.trace.log_loss[run.trace.step <= run.steps]
+    log_loss = np.append(run.problem.measure(run.w0[None])[0], exact)
+    return bool((np.diff(log_loss) > 1e-9 * (1 + np.abs(log_loss[1:]))).any())
