@@ -1,0 +1,26 @@
+"""The `mdcore` command."""
+
+import sys
+
+import typer
+
+from mdcore.cli.run import run
+from mdcore.cli.serve import serve
+
+app = typer.Typer(
+    help="Mirror Lab: watch mirror descent choose its solution.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve)
+app.command()(run)
+
+
+def main() -> None:
+    """Bad input ends with one message and the exit status 2."""
+    try:
+        app(prog_name="mdcore")
+    except ValueError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

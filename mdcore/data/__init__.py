@@ -1,0 +1,1 @@
+"""Where data comes from: seeded samplers and people's own tables."""

@@ -1,0 +1,61 @@
+"""Seeded data sets. Each returns X and y.
+
+Links store a sampler's arguments and not its output, so what these functions return must never
+change: they use NumPy's frozen RandomState, and a new behaviour is a new sampler version.
+"""
+
+import numpy as np
+
+from mdcore import checks
+from mdcore.checks import Array
+
+SHAPES = ("clouds", "stripes", "uniform")
+
+
+def plane(n: int, margin: float, shape: str, seed: int) -> tuple[Array, Array]:
+    """n points in the plane, at least `margin` from a line through the origin.
+
+    The nearest point of each class stands at exactly that Euclidean distance. A negative margin
+    stretches the classes into each other.
+    """
+    checks.choice("shape", shape, SHAPES)
+    random = np.random.RandomState(seed)
+    angle = random.uniform(0, 2 * np.pi)
+    y = np.resize([1.0, -1.0], n)
+    if shape == "clouds":
+        across, along = random.normal(0, 0.45, n), random.normal(0.6, 0.55, n) * y
+    elif shape == "stripes":
+        across, along = random.normal(0, 0.12, n), random.uniform(-2.5, 2.5, n)
+    else:
+        across, along = random.uniform(0, 2, n), random.uniform(-2, 2, n)
+    for label in np.unique(y):
+        depth = across[y == label] - across[y == label].min()
+        stretch = 1 + max(0.0, -margin) / (depth.max() or 1.0)
+        across[y == label] = margin + stretch * depth
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return np.column_stack([y * across, along]) @ turn, y
+
+
+def paper_plane(seed: int) -> tuple[Array, Array]:
+    """The 15 points of Sun et al. (2023), Appendix I.1.
+
+    Three collinear support points make (1, 1) the target for every p. The other twelve are normal
+    with standard deviation 0.15, redrawn while they would fall inside the margin.
+    """
+    random = np.random.RandomState(seed)
+    rows = [np.array(point) for point in ((1 / 6, 1 / 2), (1 / 2, 1 / 6), (1 / 3, 1 / 3))]
+    while len(rows) < 15:
+        point = random.normal(0.5, 0.15, 2)
+        if point.sum() >= 2 / 3:
+            rows.append(point)
+    y = random.choice([-1.0, 1.0], 15)
+    return y[:, None] * np.array(rows), y
+
+
+def start(d: int, scale: float, seed: int) -> Array:
+    """Normal starting weights with standard deviation `scale`, kept to four digits.
+
+    The stream differs from that of the data with the same seed.
+    """
+    draws = np.random.RandomState([seed, 1]).normal(0, scale, d)
+    return np.array([float(f"{draw:.4g}") for draw in draws])

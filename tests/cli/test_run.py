@@ -1,0 +1,78 @@
+import json
+import socket
+import sys
+
+import pytest
+
+from mdcore.cli import main
+
+
+@pytest.fixture
+def mdcore(monkeypatch, capsys):
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mdcore", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def table(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,y\n3,4,1\n-3,-4,0\n6,9,1\n")
+    return tmp_path / "t.csv"
+
+
+def test_iris_comes_within_one_percent_of_its_margin(mdcore, real_tables):
+    options = "--label species --classes setosa,versicolor --p 3 --method nmd --step-size 1"
+    code, out, _ = mdcore(
+        "run", real_tables / "iris.csv", *options.split(), "--steps", 10**6, "--json"
+    )
+    report = json.loads(out)
+    assert (code, round(report["max_margin"], 6), len(report["weights"])) == (0, 0.870518, 4)
+    assert 0.99 < report["margin"] / report["max_margin"] <= 1
+    assert 0 <= report["bregman"] < 0.01
+
+
+def test_text_report(mdcore, table):
+    code, out, _ = mdcore("run", table, "--steps", "1e4", "--fast-forward", 50)
+    assert code == 0
+    assert "max_margin  5\n" in out
+    assert "log10_step  50\n" in out
+
+
+def test_inseparable_data_still_runs(mdcore, table):
+    table.write_text("a,y\n1,u\n2,v\n")
+    code, out, _ = mdcore("run", table, "--steps", 100, "--json")
+    report = json.loads(out)
+    assert (code, report["separable"], report["max_margin"], report["bregman"]) == (
+        0,
+        False,
+        None,
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--p 1", "p must be greater than 1"),
+        ("--label z", "no column 'z'"),
+        ("--features a,c", "no column 'c'"),
+        ("--method adam", "method must be one of"),
+        ("--steps -3", "steps must be at least"),
+        ("--method nmd --fast-forward 9", "needs --method md"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(mdcore, table, options, message):
+    code, out, error = mdcore("run", table, "--json", *options.split())
+    assert (code, out, error.count("\n")) == (2, "", 1)
+    assert message in error
+
+
+def test_serve_names_a_port_that_is_taken(mdcore):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        code, _, error = mdcore("serve", "--port", taken.getsockname()[1])
+    assert code == 2
+    assert "Try another --host or --port" in error

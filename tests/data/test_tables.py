@@ -1,0 +1,209 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mdcore import read_table
+from mdcore.data import formats, sheet
+
+RANDOM = np.random.default_rng(0)
+FRAME = pd.DataFrame(
+    {
+        "height": RANDOM.normal(5, 2, 12).round(2),
+        "weight": RANDOM.normal(0, 900, 12).round(1),
+        "count": RANDOM.integers(0, 9, 12),
+        "kind": ["cat", "dog", "dog"] * 4,
+    }
+)
+X, Y = FRAME.iloc[:, :3].to_numpy(), np.where(FRAME.kind == "cat", 1, -1)
+CLEAN = FRAME.to_csv(index=False)
+HEAD, BODY = CLEAN.split("\n", 1)
+
+
+def read(content, name="table.csv", **options):
+    file = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    file.name = name
+    return read_table(file, **options)
+
+
+def written(write):
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+AS_PEOPLE_SAVE_THEM = {
+    "clean": CLEAN,
+    "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "bars": FRAME.to_csv(index=False, sep="|"),
+    "spaces": FRAME.to_string(index=False),
+    "semicolons": FRAME.to_csv(index=False, sep=";"),
+    "decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
+    "decimal commas, no header": FRAME.to_csv(index=False, sep=";", decimal=",", header=False),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "all quoted": FRAME.to_csv(index=False, quoting=1),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "byte-order mark, no header": "\ufeff" + BODY,
+    "windows lines": CLEAN.replace("\n", "\r\n"),
+    "old mac lines": CLEAN.replace("\n", "\r"),
+    "no header": BODY,
+    "title": "Pets\n" + CLEAN,
+    "title with a comma": "Pets, 2024\n\n" + CLEAN,
+    "padded title": "Pets,,,\n2024,,,\n,,,\n" + CLEAN,
+    "title, no header": "Pets\n" + BODY,
+    "separator hint": "sep=;\n" + FRAME.to_csv(index=False, sep=";"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "spaces after commas": CLEAN.replace(",", " , "),
+    "footer": CLEAN + "Source: the vet\n",
+    "repeated header": CLEAN.replace("dog\n", f"dog\n{HEAD}\n", 1),
+    "saved index": FRAME.to_csv(),
+    "shuffled index": FRAME.set_axis(RANDOM.permutation(12)).to_csv(),
+    "index saved twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
+    "index, no header": FRAME.to_csv(header=False),
+    "row names as R writes them": FRAME.set_axis(range(1, 13)).to_csv(index_label=False),
+    "numbered columns": FRAME.set_axis(range(4), axis=1).to_csv(index=False),
+    "numbered features": FRAME.set_axis([0, 1, 2, "kind"], axis=1).to_csv(index=False),
+    "case and spaces": CLEAN.replace("dog", " DOG ", 2).replace("cat", "Cat", 1),
+    "true minus signs": CLEAN.replace("-", "−"),
+    "thousands": FRAME.assign(weight=FRAME.weight.map("{:,}".format)).to_csv(index=False),
+    "0/1 labels": FRAME.assign(kind=(Y > 0).astype(int)).to_csv(index=False),
+    "±1 labels": FRAME.assign(kind=[f"{v:+.1f}" for v in Y]).to_csv(index=False),
+    "true/false labels": FRAME.assign(kind=Y > 0).to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("variant", AS_PEOPLE_SAVE_THEM)
+def test_files_as_people_save_them_give_the_clean_result(variant):
+    table = read(AS_PEOPLE_SAVE_THEM[variant])
+    np.testing.assert_array_equal(table.X, X)
+    np.testing.assert_array_equal(table.y, Y)
+
+
+def workbook(file):
+    with pd.ExcelWriter(file, engine="openpyxl") as book:
+        pd.DataFrame({"About": ["pets"]}).to_excel(book, sheet_name="Cover")
+        FRAME.to_excel(book, sheet_name="Data", startrow=2, startcol=1)
+        book.sheets["Data"]["A1"] = "Pets"
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("t.xlsx", lambda file: FRAME.to_excel(file, index=False)),
+        ("T.XLSX", workbook),
+        ("t.parquet", FRAME.to_parquet),
+        (
+            "t.parquet",
+            FRAME.astype({"kind": "category"}).set_axis(RANDOM.permutation(12)).to_parquet,
+        ),
+        ("t.npz", lambda file: np.savez(file, X=X, y=Y)),
+        ("t.npz", lambda file: np.savez_compressed(file, X, FRAME.kind.to_numpy(dtype="S"))),
+    ],
+)
+def test_other_formats(name, write):
+    if name.lower().endswith("xlsx"):
+        pytest.importorskip("openpyxl")
+    table = read(written(write), name)
+    np.testing.assert_array_equal(table.X, X)
+    np.testing.assert_array_equal(table.y, Y)
+
+
+def test_every_digit_is_kept():
+    values = RANDOM.normal(size=(300, 2)) * 10.0 ** RANDOM.integers(-30, 30, (300, 2))
+    text = "".join(f"{a!r},{b!r},{k % 2}\n" for k, (a, b) in enumerate(values.tolist()))
+    np.testing.assert_array_equal(read(text).X, values)
+
+
+def test_choices():
+    table = read(
+        CLEAN, label=" KIND", classes=("Dog", "cat"), features=["count", 0], intercept=True
+    )
+    assert (table.features, table.classes) == (("count", "height", "intercept"), ("dog", "cat"))
+    np.testing.assert_array_equal(table.X, np.column_stack([X[:, 2], X[:, 0], np.ones(12)]))
+    np.testing.assert_array_equal(table.y, -Y)
+    np.testing.assert_allclose(read(CLEAN, scaling="standard").X, (X - X.mean(0)) / X.std(0))
+    np.testing.assert_allclose(read(CLEAN, scaling="max").X, X / np.abs(X).max(0))
+    np.testing.assert_array_equal(read(CLEAN, label="height", regression=True).y, X[:, 0])
+    assert read(BODY, label="4").label == read(BODY, label=-1).label == "column_4"
+
+
+def test_notes_say_what_was_left_out():
+    table = read("T\na,b,note,y\n1,2,x,u\n,3,x,u\n4,5,z,\n6,7,z,w\n8,9,z,v\n", classes=["u", "v"])
+    assert table.rows.tolist() == [3, 7]
+    assert table.notes == (
+        "Skipped as a title: row 1.",
+        "The label is taken from the column 'y'.",
+        "Left out 1 column of text: 'note'.",
+        "Left out 1 row with no label: 5.",
+        "Left out 1 row of other classes: 6.",
+        "Left out 1 row with a missing value in 'a': 4.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "empty"),
+        ("a,b,y\n", {}, "no column of numbers"),
+        (CLEAN + "1,2x,3,cat\n", {}, "Row 14, column 'weight': '2x' is not a finite number"),
+        (CLEAN + "1,inf,3,cat\n", {}, "Row 14, column 'weight'"),
+        (CLEAN + "1,1e999,3,cat\n", {}, "Row 14, column 'weight'"),
+        (CLEAN + '1,"2,5",3,cat\n', {}, "Row 14, column 'weight'.*decimal mark"),
+        (CLEAN + "1,2,5,3,cat\n", {}, "Row 14, column 5.*stray separator"),
+        (CLEAN + "1,2,3,dgo\n", {}, "3 classes.*'dgo', first stands in row 14"),
+        (CLEAN.replace("dog", '"dog', 1), {}, "Row 3: a quotation mark"),
+        ('a,y\n"1,234",u\n"2,500",v\n', {}, "Row 2, column 'a'.*thousands"),
+        ("400,410,420,kind\n" + BODY, {}, "Row 1, column 4.*header"),
+        (CLEAN, {"label": "sort"}, "no column 'sort'.*'kind'"),
+        (CLEAN, {"classes": ("cat", "fox")}, "no class 'fox'"),
+        (CLEAN, {"classes": ("cat", "CAT")}, "must differ"),
+        (CLEAN, {"classes": ("cat",)}, "two classes"),
+        (CLEAN, {"features": ["kind"]}, "is the label"),
+        (CLEAN, {"scaling": "log"}, "scaling must be"),
+        (CLEAN.replace("dog", "cat"), {}, "needs two classes"),
+        ("a,b\n1.5,2\n2.5,3\n3.5,4\n", {}, "which column is the label"),
+        (CLEAN.encode("utf-16"), {}, "CSV UTF-8"),
+        (CLEAN.replace("dog", "chèvre").encode("cp1252"), {}, "CSV UTF-8"),
+        (CLEAN, {"name": "t.xls"}, "not read"),
+        (CLEAN, {"name": "t.parquet"}, "damaged"),
+        (CLEAN, {"name": "t.npz"}, "damaged"),
+        (written(lambda f: np.savez(f, data=X)), {"name": "t.npz"}, "needs the arrays X and y"),
+        (written(lambda f: np.savez(f, X=X, y=Y.astype(object))), {"name": "t.npz"}, "pickled"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_trouble_is_named(content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **options)
+
+
+def test_options_settle_what_is_ambiguous():
+    text = 'a,y\n"1,234",u\n"2,500",v\n'
+    assert read(text, decimal=".").X.ravel().tolist() == [1234, 2500]
+    assert read(text, decimal=",").X.ravel().tolist() == [1.234, 2.5]
+    assert read("400,410,420,kind\n" + BODY, header=True).features == ("400", "410", "420")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(ValueError, match=r"Cannot read .*nothing\.csv"):
+        read_table(tmp_path / "nothing.csv")
+
+
+@pytest.mark.parametrize("limit", ["MOST_ROWS", "MOST_COLUMNS", "MOST_CELLS", "MOST_MEGABYTES"])
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.npz"])
+def test_tables_past_a_limit_are_refused(monkeypatch, limit, name):
+    monkeypatch.setattr(sheet, limit, 1e-6 if limit == "MOST_MEGABYTES" else 3)
+    writers = {"t.parquet": FRAME.to_parquet, "t.npz": lambda file: np.savez(file, X=X, y=Y)}
+    with pytest.raises(ValueError, match="too large"):
+        read(written(writers[name]) if name in writers else CLEAN, name)
+
+
+def test_reading_reports_progress_and_can_be_stopped():
+    def stop(fraction):
+        raise InterruptedError(fraction)
+
+    with pytest.raises(InterruptedError) as stopped:
+        formats.load_sheet(io.BytesIO((HEAD + "\n" + BODY * 1000).encode()), progress=stop)
+    assert 0 < stopped.value.args[0] < 0.5
