@@ -1,0 +1,55 @@
+"""What running a scene has produced so far."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from mdcore.checks import Array
+from mdcore.linear.margin import MaxMargin
+from mdcore.linear.run import Run
+from mdcore.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """A snapshot. `runs` follows `scene.runs`, and is empty when there is nothing to show yet."""
+
+    scene: Scene
+    runs: tuple[Run, ...] = ()
+    targets: Mapping[float, MaxMargin] = field(default_factory=dict)  # by p; certified ones only
+    separable: bool = True  # until shown otherwise
+    problems: tuple[str, ...] = ()  # why a target or a run is missing
+    activity: str = ""  # what is being computed; "" once nothing is
+    progress: float = 0.0  # of that activity
+    stopped: bool = False
+
+    def target(self, run: Run) -> MaxMargin | None:
+        return self.targets.get(run.potential.p)
+
+    def goal(self, run: Run) -> Array | None:
+        """What the run's history is scored against."""
+        target = self.target(run)
+        return None if target is None else target.direction
+
+    @cached_property
+    def frames(self) -> list[dict[str, Any]]:
+        """Each run's history as arrays, from step 0 on and with its `weights`."""
+        whole = [run.from_start() for run in self.runs]
+        return [run.columns(self.goal(run)) | {"weights": run.path} for run in whole]
+
+    def history(self) -> "pd.DataFrame":
+        """All runs' histories in one table, with their settings and weights w1, w2, …"""
+        import pandas as pd
+
+        tables = []
+        for number, run in enumerate(self.runs, start=1):
+            history, psi = run.score(self.goal(run)), run.potential
+            settings = {"run": number, "p": psi.p, "beta": psi.beta, "method": run.rule.method}
+            head = pd.DataFrame(settings | {"step_size": run.step_size}, index=history.index)
+            weights = pd.DataFrame(run.path, columns=[f"w{j + 1}" for j in range(run.problem.d)])
+            tables.append(pd.concat([head, history, weights], axis=1))
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

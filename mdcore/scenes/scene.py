@@ -1,0 +1,182 @@
+"""The scene, and its file format."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from mdcore import checks
+from mdcore.checks import Array
+from mdcore.data import samplers
+from mdcore.linear.losses import LOSSES
+from mdcore.linear.potentials import Potential
+from mdcore.linear.problem import Problem
+from mdcore.linear.rules import METHODS, Rule
+from mdcore.scenes.sources import Coordinate, Data, Seed, Value
+
+VERSION = 1
+MOST_RUNS = 6
+MOST_STEPS = 10**7
+LARGEST_EXPONENT = 100.0
+
+Exponent: TypeAlias = Annotated[float, Field(gt=1, le=LARGEST_EXPONENT)]
+StepSize: TypeAlias = Annotated[float, Field(gt=0, lt=1e308)]
+
+
+class RunSpec(Value):
+    """One run of a scene. The scene fills in `step_size`."""
+
+    p: Exponent = 2.0
+    beta: Exponent | None = None
+    method: Literal["md", "nmd"] = "md"
+    step_size: StepSize | None = None
+
+    @property
+    def label(self) -> str:
+        beta = "" if self.beta in (None, self.p) else f", β = {self.beta:g}"
+        method = "" if self.method == "md" else f", {METHODS[self.method]}"
+        return f"p = {self.p:g}{beta}{method}"
+
+
+class Start(Value):
+    """w₀. Weights left out are zero. With a `seed`, they are drawn anew at each edit."""
+
+    weights: tuple[Coordinate, ...] = ()
+    seed: Seed | None = None
+    scale: float = Field(default=1.0, ge=0, le=1e6)
+
+
+class Scene(Value):
+    """Data, runs and their shared settings.
+
+    `create` and `edit` resolve automatic step sizes and random starts, and the scene stores
+    them. Loading keeps what was stored, so a scene means the same in later releases.
+    """
+
+    version: Literal[1] = 1
+    data: Data
+    intercept: bool = False
+    runs: tuple[RunSpec, ...] = Field(min_length=1, max_length=MOST_RUNS)
+    loss: str = "exponential"
+    step_size: StepSize | None = None  # None: automatic, for each run
+    decay: float = Field(default=1.0, ge=0, le=1e12)
+    warm_start: bool = False
+    steps: int = Field(default=10_000, ge=1, le=MOST_STEPS)
+    log10_horizon: float = Field(default=100.0, ge=0, le=1000)  # where the fast-forward ends
+    start: Start = Start()
+
+    @field_validator("loss")
+    @classmethod
+    def _known_loss(cls, loss: str) -> str:
+        return checks.choice("it", loss, LOSSES)
+
+    @model_validator(mode="after")
+    def _start_fits(self) -> "Scene":
+        if len(self.start.weights) > self.dimension:
+            given = len(self.start.weights)
+            raise ValueError(f"the start has {given} weights, but the model {self.dimension}")
+        return self
+
+    @classmethod
+    def create(cls, **fields: Any) -> "Scene":
+        """A resolved scene. Bad values raise a ValueError of one sentence."""
+        try:
+            start = Start.model_validate(fields.pop("start", Start()))
+            draft = cls(**fields)
+            weights = start.weights[: draft.dimension]
+            if start.seed is not None:
+                weights = tuple(samplers.start(draft.dimension, start.scale, start.seed).tolist())
+            start = Start(weights=weights, seed=start.seed, scale=start.scale)
+            runs = [run.model_copy(update={"step_size": draft.step_size}) for run in draft.runs]
+            draft = draft.model_copy(update={"start": start, "runs": tuple(runs)})
+        except ValidationError as error:
+            raise ValueError(explain(error)) from None
+        if draft.problem is None:
+            return draft
+        steps = [rule.resolve(draft.problem, draft.w0).eta for rule in draft.rules]
+        runs = [r.model_copy(update={"step_size": s}) for r, s in zip(runs, steps, strict=True)]
+        return draft.model_copy(update={"runs": tuple(runs)})
+
+    def edit(self, **changes: Any) -> "Scene":
+        """This scene with some fields changed, resolved anew."""
+        return self.create(**{name: getattr(self, name) for name in Scene.model_fields} | changes)
+
+    @property
+    def dimension(self) -> int:
+        """The number of weights."""
+        return self.data.dimension + self.intercept
+
+    @property
+    def weight_names(self) -> tuple[str, ...]:
+        return self.data.feature_names + ("intercept",) * self.intercept
+
+    @property
+    def target_key(self) -> tuple[object, ...]:
+        """Scenes with equal keys have equal targets."""
+        return self.data, self.intercept
+
+    @cached_property
+    def problem(self) -> Problem | None:
+        """The data as the runs see it, or None if there are no points."""
+        X, y = self.data.arrays()
+        if self.intercept:
+            X = np.column_stack([X, np.ones(len(X))])
+        return Problem(X, y, self.loss) if len(X) else None
+
+    @property
+    def w0(self) -> Array:
+        given = np.array(self.start.weights, dtype=np.float64)
+        return np.pad(given, (0, self.dimension - len(given)))
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [
+            Rule(
+                Potential(run.p, run.beta),
+                run.method,
+                run.step_size or self.step_size,
+                self.decay,
+                self.warm_start,
+            )
+            for run in self.runs
+        ]
+
+    def to_json(self) -> str:
+        return self.model_dump_json()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Scene":
+        """Read what `to_json` wrote, in this release or an earlier one."""
+        try:
+            scene = cls.model_validate_json(text)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if any(problem["loc"] == ("version",) for problem in error.errors()):
+                raise ValueError(
+                    f"This scene has version {json.loads(text)['version']!r:.20}, and this release "
+                    f"reads up to {VERSION}. Upgrade Mirror Lab."
+                ) from None
+            cause = "it is not JSON." if first["type"] == "json_invalid" else explain(error)
+            raise ValueError(f"This is not a valid scene: {cause}") from None
+        _ = scene.problem  # Data that cannot be run is refused here, and not later.
+        return scene
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Scene":
+        return cls.from_json(Path(path).read_text(encoding="utf-8-sig"))
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_text(self.to_json(), encoding="utf-8")
+
+
+def explain(error: ValueError) -> str:
+    """One sentence from an error, also from pydantic's long ones."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    names = [part for part in first["loc"] if isinstance(part, str)]
+    message = first["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{names[-1]:.40}: {message[0].lower()}{message[1:]}." if names else f"{message}."

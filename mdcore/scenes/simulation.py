@@ -1,0 +1,156 @@
+"""Runs a scene, publishing a quick first answer and then ever fuller results."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mdcore.linear.descent import Descent
+from mdcore.linear.flow import fast_forward, flow_obstacle
+from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError
+from mdcore.linear.problem import Problem
+from mdcore.linear.run import Run, Trace
+from mdcore.scenes.results import Results
+from mdcore.scenes.scene import Scene
+
+_FIRST_STEPS = 10_000  # Exact steps before the first answer.
+_AFTER_STOP = 1.0  # Seconds that a stopped scene still gets for its fast-forward.
+_UNWATCHED = 150.0  # Seconds without a look before work stops; hidden tabs look once a minute.
+
+
+class Simulation:
+    """The work on one scene. `run` does it here, `start` in a thread of its own.
+
+    `norms` names further p to solve targets for. `earlier` lends its targets if the data is equal.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        *,
+        device: str = "cpu",
+        norms: Sequence[float] = (),
+        earlier: Results | None = None,
+    ) -> None:
+        self.scene, self.device, self._norms = scene, device, norms
+        self._results = Results(scene, activity="Starting")
+        if earlier and earlier.scene.target_key == scene.target_key:
+            self._publish(targets=earlier.targets)
+        self._answered = threading.Event()
+        self._looked = math.inf
+        self._stopped = self._cancelled = False
+
+    def start(self) -> "Simulation":
+        self._looked = time.monotonic()
+        threading.Thread(target=self._run_reporting, name="simulation", daemon=True).start()
+        return self
+
+    def look(self, patience: float = 0.0) -> Results:
+        """The latest results, after waiting up to `patience` seconds for the first answer."""
+        self._answered.wait(patience)
+        self._looked = time.monotonic()
+        return self._results
+
+    def stop(self) -> None:
+        """End early, keeping what has been computed."""
+        self._stopped = True
+
+    def cancel(self) -> None:
+        """End at once: nobody wants the results any more."""
+        self._stopped = self._cancelled = True
+
+    def run(self) -> Results:
+        if self.scene.problem is not None:
+            self._compute(self.scene.problem)
+        self._publish(activity="", stopped=self._stopped)
+        self._answered.set()
+        return self._results
+
+    def _run_reporting(self) -> None:
+        try:
+            self.run()
+        except Exception as error:
+            if not isinstance(error, ValueError):
+                logging.getLogger(__name__).exception("A scene failed.")
+            self._publish(activity="", problems=(f"This scene cannot be run. {error}",))
+            self._answered.set()
+
+    def _should_stop(self) -> bool:
+        self._stopped |= time.monotonic() - self._looked > _UNWATCHED
+        return self._stopped
+
+    def _publish(self, **changes: Any) -> None:
+        self._results = replace(self._results, **changes)
+
+    def _compute(self, problem: Problem) -> None:
+        scene = self.scene
+        descent = Descent(problem, scene.rules, scene.w0, self.device)
+        descent.advance(min(scene.steps, _FIRST_STEPS, 2 * descent.chunk))
+        self._publish(runs=tuple(descent.runs()))
+        self._solve_targets(problem)
+
+        if descent.step < scene.steps:
+            # A preview, unless so few steps fit in a chunk that the flow would be slow as well.
+            preview = descent.runs()
+            if descent.step == _FIRST_STEPS:
+                preview = self._fast_forward(preview, self._should_stop)
+
+            def report(step: int) -> None:
+                runs = tuple(map(_spliced, descent.runs(), preview))
+                activity = f"Exact step {step:,} of {scene.steps:,}"
+                self._publish(runs=runs, activity=activity, progress=step / scene.steps)
+                self._answered.set()
+
+            report(descent.step)
+            descent.advance(scene.steps, progress=report, should_stop=self._should_stop)
+
+        grace = time.monotonic() + _AFTER_STOP
+        runs = self._fast_forward(
+            descent.runs(stopped=descent.step < scene.steps),
+            lambda: self._cancelled or (self._should_stop() and time.monotonic() > grace),
+        )
+        self._publish(runs=tuple(runs))
+
+    def _solve_targets(self, problem: Problem) -> None:
+        wanted = dict.fromkeys([*(run.p for run in self.scene.runs), *self._norms])
+        missing = [p for p in wanted if p not in self._results.targets]
+        solver = MarginSolver(problem, self._should_stop)
+        for done, p in enumerate(missing):
+            if self._should_stop():
+                return
+            self._publish(activity=f"Solving the ℓ{p:g} target", progress=done / len(missing))
+            try:
+                self._publish(targets={**self._results.targets, p: solver.solve(p)})
+            except NotSeparableError as error:
+                self._publish(separable=False, problems=(str(error),))
+                return
+            except UncertifiedError as error:
+                self._publish(
+                    problems=(*self._results.problems, f"No target for p = {p:g}. {error}")
+                )
+
+    def _fast_forward(self, runs: list[Run], should_stop: Callable[[], bool]) -> list[Run]:
+        horizon, far = self.scene.log10_horizon, list(runs)
+        for k, run in enumerate(runs):
+            if not flow_obstacle(run) and horizon > run.trace.log10_step[-1] and not should_stop():
+                activity = f"Fast-forwarding {self.scene.runs[k].label}"
+                self._publish(activity=activity, progress=k / len(runs))
+                far[k] = fast_forward(run, horizon, should_stop=should_stop)
+                self._publish(runs=(*self._results.runs[:k], far[k], *self._results.runs[k + 1 :]))
+        return far
+
+
+def _spliced(exact: Run, preview: Run) -> Run:
+    """The exact steps so far, then what remains of an earlier fast-forward."""
+    ahead = preview.trace[preview.trace.step > max(exact.steps, preview.steps)]
+    if exact.status == "diverged" or not len(ahead):
+        return exact
+    return replace(exact, trace=Trace.join(exact.trace, ahead), dual=preview.dual)
+
+
+def simulate(scene: Scene, *, device: str = "cpu", norms: Sequence[float] = ()) -> Results:
+    """Run a scene to its end: exact steps, targets and fast-forward."""
+    return Simulation(scene, device=device, norms=norms).run()

@@ -1,0 +1,47 @@
+"""A Python program that computes a scene's results again."""
+
+from mdcore.linear.run import Run
+from mdcore.scenes.results import Results
+
+SCENE_FILE = "mirror-lab-scene.json"
+_MOST_LITERALS = 6_000
+
+
+def snippet(results: Results) -> str:
+    """Only numbers and this module's own words go in, never text from a user."""
+    scene, problem = results.scene, results.scene.problem
+    if problem is None:
+        return "# The board is empty: add a point first.\n"
+    lines = ["import mdcore", ""]
+    if problem.X.size <= _MOST_LITERALS:
+        note = "  # The last column is the intercept's." * scene.intercept
+        lines += [f"X = [{note}", *(f"    {row}," for row in problem.X.tolist()), "]"]
+        lines += [f"y = {problem.y.tolist()}", f"w0 = {scene.w0.tolist()}"]
+    else:
+        lines += [
+            "# The data is in the scene file: download it into the same folder.",
+            f'scene = mdcore.Scene.load("{SCENE_FILE}")',
+            "X, y, w0 = scene.problem.X, scene.problem.y, scene.w0",
+        ]
+    lines += ["", "runs = []"]
+    for run in results.runs:
+        lines += ["", *_calls(run), "runs.append(run)"]
+    lines += ["", "for run in runs:", "    print(run.potential, run.status, run.weights)"]
+    return "\n".join([*lines, "    print(run.history.tail(1))", ""])
+
+
+def _calls(run: Run) -> list[str]:
+    rule, psi = run.rule, run.potential
+    steps = run.steps + (run.status == "diverged")
+    normalized = f" decay={rule.decay!r}, warm_start={rule.warm_start}," * rule.normalized
+    lines = [
+        "run = mdcore.descend(",
+        f'    X, y, mdcore.Potential(p={psi.p!r}, beta={psi.beta!r}), method="{rule.method}",',
+        f'    loss="{run.problem.loss.name}", step_size={rule.eta!r}, steps={steps},{normalized}'
+        " w0=w0,",
+        ")",
+    ]
+    if run.trace.step[-1] > run.steps:
+        end = float(run.trace.log10_step[-1])
+        lines.append(f"run = mdcore.fast_forward(run, log10_steps={end!r})")
+    return lines

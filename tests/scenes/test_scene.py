@@ -1,0 +1,99 @@
+import base64
+import json
+import zlib
+
+import numpy as np
+import pytest
+
+pytest.importorskip("pydantic")
+
+from mdcore import Scene, simulate
+from mdcore.scenes import links, presets
+from mdcore.scenes.scene import RunSpec, Start
+from mdcore.scenes.sources import PlaneSample, Points
+from tests.examples import SAMPLES
+
+STORED = json.loads((SAMPLES / "scenes-v1.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda stored: stored["scene"]["data"]["kind"])
+def test_version_1_scenes_and_links_keep_their_meaning(stored):
+    scene = Scene.from_json(json.dumps(stored["scene"]))
+    assert links.from_token(stored["link"]) == scene
+    for run, weights in zip(simulate(scene).runs, stored["first_weights"], strict=True):
+        np.testing.assert_allclose(run.weights[:3], weights, rtol=1e-4, atol=1e-9)
+
+
+def test_files_and_links_hold_the_whole_scene(tmp_path):
+    data = Points(points=((0.1, 1 / 3, 1), (-2, 1e-9, -1)), features=("größe", "<b>"))
+    scene = presets.opening().edit(data=data, intercept=True, start=Start(seed=3), loss="logistic")
+    scene.save(tmp_path / "scene.json")
+    assert Scene.load(tmp_path / "scene.json") == scene == links.from_token(links.to_token(scene))
+
+
+def test_loading_keeps_resolved_values_and_editing_renews_them():
+    scene = presets.opening()
+    stored = json.loads(scene.to_json())
+    stored["runs"][0]["step_size"] = 0.123
+    loaded = Scene.from_json(json.dumps(stored))
+    assert loaded.rules[0].step_size == 0.123
+    assert loaded.edit(steps=5).runs == scene.runs
+    assert {run.step_size for run in scene.edit(step_size=0.5).runs} == {0.5}
+
+
+def test_the_start_follows_the_number_of_weights():
+    scene = presets.opening().edit(intercept=True)
+    assert scene.w0.tolist() == [0.4, -0.3, 0]
+    assert scene.edit(start=Start(weights=(1, 2, 3))).edit(intercept=False).w0.tolist() == [1, 2]
+    assert np.count_nonzero(scene.edit(start=Start(seed=1)).w0) == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"runs": [{"p": 1}]}, "p: input should be greater than 1"),
+        ({"runs": [RunSpec()] * 7}, "runs: .* at most 6"),
+        ({"steps": 10**7 + 1}, "steps"),
+        ({"loss": "huber"}, "loss: it must be one of"),
+        ({"decay": float("nan")}, "decay"),
+        ({"data": PlaneSample().model_dump() | {"n": 10**9}}, "n: "),
+        ({"colour": "red"}, "colour"),
+    ],
+)
+def test_bad_edits_get_one_sentence(change, message):
+    with pytest.raises(ValueError, match=message) as error:
+        presets.opening().edit(**change)
+    assert "\n" not in str(error.value)
+
+
+def packed(text):
+    return "1." + base64.urlsafe_b64encode(zlib.compress(text.encode())).decode()
+
+
+GOOD = links.to_token(presets.opening())
+
+
+@pytest.mark.parametrize(
+    ("token", "message"),
+    [
+        ("", "damaged"),
+        (GOOD[:-9], "damaged"),
+        (GOOD[:50] + "AAAA" + GOOD[54:], "damaged"),
+        ("1.ü", "damaged"),
+        ("2" + GOOD[1:], "newer"),
+        (GOOD * 30, "too long"),
+        (packed(" " * 10**6), "more data"),
+        (packed("[" * 10**4), "not JSON"),
+        (packed("[]"), "not a valid scene"),
+        (packed('{"version": 2}'), "version 2.*Upgrade"),
+    ],
+    ids=range(10),
+)
+def test_bad_links_are_explained(token, message):
+    with pytest.raises(ValueError, match=message):
+        links.from_token(token)
+
+
+def test_a_scene_too_large_for_a_link_has_none():
+    X, y = PlaneSample(n=2000).arrays()
+    assert links.to_token(presets.opening().edit(data=Points.of(X, y))) is None
