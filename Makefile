@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint benchmark browser
+
+run: .venv/.app
+	$(BIN)/mdcore serve
+
+test: browser
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: browser
+	$(BIN)/python -m benchmarks
+
+# A Chromium on PATH if there is one; else Debian's where that may be installed; else Playwright's.
+browser: .venv/.dev
+	@$(BIN)/python -c "from benchmarks.harness import chromium_path as path; exit(not path())" \
+	|| { [ "$$(id -u)" = 0 ] && apt-get update -q && apt-get install -y -q chromium; } \
+	|| $(BIN)/playwright install chromium
+
+.venv/.app: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -r requirements.txt -e .
+	touch $@
+
+.venv/.dev: .venv/.app
+	$(BIN)/python -m pip install -r requirements.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,23 @@
+"""Mirror Lab's navigation and routes. Start it with `mdcore serve`."""
+
+import streamlit as st
+
+from mdcore.paths import APP, ASSETS
+from mdcore.ui.routes import routes
+from mdcore.ui.startup import lifespan
+
+
+def main() -> None:
+    # An icon by name would be fetched from another origin.
+    st.set_page_config(
+        "Mirror Lab", str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=300
+    )
+    st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+    st.html(ASSETS / "page.css")
+    pages = [
+        st.Page(APP / "pages/playground.py", title="Playground", default=True),
+    ]
+    st.navigation(pages, position="top").run()
+
+
+app = st.App(main, routes=routes(), lifespan=lifespan)

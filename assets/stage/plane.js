@@ -1,0 +1,180 @@
+// A picture in the plane that can be zoomed, panned and saved, with an editor if it is the board.
+
+import { button, card, download, format, html, set, svg } from "./dom.js";
+import { Editor } from "./editor.js";
+import { marker, Shape } from "./shapes.js";
+import { View } from "./view.js";
+
+let planes = 0;
+
+export class Plane {
+  shapes = [];
+  points = [];
+
+  constructor(stage, panel) {
+    this.stage = stage;
+    this.view = new View(!panel.stretch);
+    const id = `ml-clip-${++planes}`;
+    const clipped = () => svg("g", { "clip-path": `url(#${id})` });
+    this.clip = svg("rect");
+    this.layers = { grid: svg("g"), still: clipped(), moving: clipped(), points: clipped() };
+    // Moving shapes have an SVG of their own, so that playing repaints nothing else.
+    const { grid, still, moving, points } = this.layers;
+    this.sheets = [svg("svg", {}, svg("clipPath", { id }, this.clip), grid, still), svg("svg", { class: "ml-moving" }, moving), svg("svg", {}, points)];
+    this.surface = html("div", { class: "ml-surface", role: "img" }, ...this.sheets);
+    this.card = card("plane", this.surface);
+    this.element = this.card.element;
+    if (panel.mostPoints) this.editor = new Editor(this);
+    this.card.tools.append(
+      button("−", "Zoom out", () => this.zoom(1 / 1.5)),
+      button("+", "Zoom in", () => this.zoom(1.5)),
+      button("Fit", "Fit the view", () => this.fit()),
+      button("SVG", `Download ${panel.title} as SVG`, () => download(`${this.panel.name}.svg`, "image/svg+xml", this.toSvg())),
+    );
+    this.listen();
+    this.observer = new ResizeObserver(() => this.panel && this.draw());
+    this.observer.observe(this.surface);
+  }
+
+  update(panel) {
+    const { view, stage } = this;
+    const fresh = this.generation !== stage.data.generation;
+    this.generation = stage.data.generation;
+    this.panel = panel;
+    this.card.describe(panel);
+    set(this.surface, { "aria-label": `${panel.title}. ${panel.reading}` });
+    if (this.editor) this.editor.receive(panel, fresh);
+    else this.points = panel.points ?? [];
+    // The board keeps still while it is drawn on. Other pictures follow their content.
+    const stays = this.editor && !fresh && this.points.every((point) => view.holds(view.toScreen(point)));
+    if (fresh || !(view.chosen || stays || this.gesture)) view.fit(panel.extent);
+    this.shapes = panel.shapes.map((spec) => new Shape(spec)).sort((a, b) => a.layer - b.layer);
+    const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).map(({ element }) => element);
+    this.layers.still.replaceChildren(...elements(false));
+    this.layers.moving.replaceChildren(...elements(true));
+    this.refocus();
+    this.draw();
+  }
+
+  draw() {
+    const { view, stage, surface } = this;
+    Object.assign(view, { width: surface.clientWidth || view.width, height: surface.clientHeight || view.height });
+    view.measure();
+    set(this.clip, view.box);
+    this.layers.grid.replaceChildren(...view.grid(this.panel.axes, stage.theme, this.panel.stretch));
+    for (const shape of this.shapes) shape.draw(view, stage.cursors);
+    this.drawPoints();
+  }
+
+  drawPoints() {
+    const size = this.points.length > 400 ? 2.5 : this.points.length > 60 ? 4 : 5.5;
+    const markers = this.points.map((point) => {
+      const element = marker(point[2], this.view.toScreen(point), this.stage.theme, size);
+      element.append(svg("title", {}, this.nameOf(point)));
+      return element;
+    });
+    this.layers.points.replaceChildren(...markers, ...(this.editor?.marks() ?? []));
+  }
+
+  nameOf([x, y, label]) {
+    return `(${format(x, 8)}, ${format(y, 8)}), class ${this.panel.classes[label > 0 ? 0 : 1]}`;
+  }
+
+  seek() {
+    for (const shape of this.shapes) if (shape.spec.rows) shape.draw(this.view, this.stage.cursors);
+  }
+
+  refocus() {
+    for (const shape of this.shapes) shape.dim(this.stage.focused);
+  }
+
+  zoom(factor, pixel) {
+    this.view.zoom(factor, pixel);
+    this.draw();
+  }
+
+  fit() {
+    this.view.fit(this.panel.extent);
+    this.draw();
+  }
+
+  pixel({ clientX, clientY }) {
+    const { left, top } = this.surface.getBoundingClientRect();
+    return [clientX - left, clientY - top];
+  }
+
+  // A press becomes a drag once it has moved. The editor may claim either; otherwise a drag pans.
+  listen() {
+    const { surface, editor } = this;
+    surface.onpointerdown = (event) => {
+      const from = this.pixel(event);
+      if (event.button || !event.isPrimary || !this.view.holds(from)) return;
+      this.gesture = { from, last: from, moved: false, held: editor?.grab(from, event) };
+      surface.setPointerCapture(event.pointerId);
+    };
+    surface.onpointermove = (event) => {
+      const { gesture } = this;
+      const to = this.pixel(event);
+      if (!gesture) return editor?.hover(to);
+      gesture.moved ||= Math.hypot(to[0] - gesture.from[0], to[1] - gesture.from[1]) > 4;
+      if (!gesture.moved || !event.isPrimary) return;
+      if (gesture.held) editor.drag(to);
+      else {
+        this.view.pan(to[0] - gesture.last[0], to[1] - gesture.last[1]);
+        this.draw();
+      }
+      gesture.last = to;
+    };
+    surface.onpointerup = surface.onpointercancel = (event) => {
+      const { gesture } = this;
+      if (!gesture || !event.isPrimary) return;
+      this.gesture = null;
+      if (gesture.held) editor.release(gesture.moved);
+      else if (!gesture.moved && event.type === "pointerup") editor?.tap(gesture.from, event.shiftKey);
+    };
+    // A finger on a point drags it. Anywhere else it may scroll the page.
+    surface.addEventListener("touchstart", (event) => this.gesture?.held && event.preventDefault(), { passive: false });
+    surface.addEventListener(
+      "wheel",
+      (event) => {
+        if (!event.ctrlKey && !event.metaKey) return;
+        event.preventDefault();
+        this.zoom(Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), this.pixel(event));
+      },
+      { passive: false },
+    );
+  }
+
+  toSvg() {
+    const { width, height } = this.view;
+    const { theme, runs, player } = this.stage;
+    const words = (x, y, text) => svg("text", { x, y, "font-size": 12, fill: theme.text }, text);
+    const place = (k) => [10 + (k % 3) * ((width - 20) / 3), height + 16 + 18 * Math.floor(k / 3)];
+    const key = runs.flatMap((run, k) => {
+      const [x, y] = place(k);
+      const pen = { stroke: run.color, "stroke-width": 2.5, "stroke-dasharray": run.dash.join(" ") || null };
+      return [svg("line", { x1: x, x2: x + 24, y1: y - 4, y2: y - 4, ...pen }), words(x + 29, y, run.label)];
+    });
+    (this.panel.classes ?? []).forEach((name, k) => {
+      const [x, y] = place(runs.length + k);
+      key.push(marker(k ? -1 : 1, [x + 12, y - 4], theme), words(x + 29, y, name));
+    });
+    const [x, bottom] = place(runs.length + (this.panel.classes?.length ?? 0));
+    const size = { width, height: bottom + 10 };
+    const picture = svg(
+      "svg",
+      { ...size, viewBox: `0 0 ${width} ${size.height}`, "font-family": "Helvetica, Arial, sans-serif" },
+      svg("title", {}, `${this.panel.title}. ${this.panel.reading}`),
+      svg("rect", { ...size, fill: theme.background }),
+      ...this.sheets.flatMap((sheet) => [...sheet.cloneNode(true).children]),
+      ...key,
+      words(x, bottom, player.time.textContent),
+    );
+    for (const mark of picture.querySelectorAll(".ml-mark")) mark.remove();
+    return new XMLSerializer().serializeToString(picture);
+  }
+
+  remove() {
+    this.observer.disconnect();
+  }
+}

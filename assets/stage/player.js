@@ -1,0 +1,143 @@
+// Play, pause, step, rewind, speed and the scrubber. Time is a position on the server's axis.
+
+import { button, html, icon, lastAtMost, say, set } from "./dom.js";
+
+const SECONDS = 12; // for the whole timeline at normal speed
+const ICONS = {
+  play: "M8 5v14l11-7z",
+  pause: "M6 5h4v14H6zM14 5h4v14h-4z",
+  rewind: "M4 6h2v12H4zM13 6v12l-7-6zM20 6v12l-7-6z",
+  back: "M15.5 7l-1.4-1.4L7.7 12l6.4 6.4 1.4-1.4-5-5z",
+  forward: "M8.5 7l1.4-1.4 6.4 6.4-6.4 6.4L8.5 17l5-5z",
+};
+const KEYS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
+
+export class Player {
+  position = 0;
+  playing = false;
+  atEnd = false; // Then it stays at the end as more time streams in.
+  untouched = true; // Then it stays at the last exact step, where runs and targets still differ.
+
+  constructor(onMove) {
+    this.onMove = onMove;
+    this.toggle = button(icon(ICONS.play), "Play", () => (this.playing ? this.pause() : this.play()), { class: "ml-play" });
+    const speeds = [0.25, 0.5, 1, 2, 4].map((value) => html("option", { value }, `${value}×`));
+    this.speed = html("select", { "aria-label": "Speed", title: "Speed" }, ...speeds);
+    this.speed.value = 1;
+    this.slider = html("input", {
+      type: "range",
+      min: 0,
+      step: "any",
+      "aria-label": "Time",
+      oninput: () => this.settle(this.nearest(this.slider.valueAsNumber)),
+      onkeydown: (event) => this.onKey(event),
+    });
+    this.exact = html("span", { class: "ml-exact" }, "exact steps");
+    this.flow = html("span", { class: "ml-flow" }, "fast-forward (mirror flow)");
+    this.ticks = html("div", { class: "ml-ticks", "aria-hidden": true });
+    this.time = html("b");
+    this.phase = html("small");
+    this.element = html(
+      "div",
+      { class: "ml-player" },
+      html(
+        "div",
+        { class: "ml-buttons" },
+        button(icon(ICONS.rewind), "Rewind", () => this.settle(0)),
+        button(icon(ICONS.back), "Step back", () => this.step(-1)),
+        this.toggle,
+        button(icon(ICONS.forward), "Step forward", () => this.step(1)),
+        this.speed,
+      ),
+      html("div", { class: "ml-scrubber" }, html("div", { class: "ml-zones" }, this.exact, this.flow), this.slider, this.ticks),
+      html("div", { class: "ml-clock" }, this.time, this.phase),
+    );
+  }
+
+  load(timeline) {
+    const before = this.timeline;
+    this.timeline = timeline;
+    const { at, end, flowFrom, ticks, times } = timeline;
+    const percent = (place) => `${(100 * place) / (end || 1)}%`;
+    this.slider.max = end;
+    this.exact.style.width = percent(flowFrom ?? end);
+    this.flow.hidden = flowFrom === null;
+    this.ticks.replaceChildren(...ticks.map(([place, label]) => html("span", { style: `left:${percent(place)}` }, label)));
+    // The axis may have changed, so it is the time that is kept and not the position.
+    if (this.untouched) this.position = at[lastAtMost(at, flowFrom ?? end)];
+    else if (this.atEnd) this.position = at.at(-1);
+    else if (!this.playing || before.end !== end) this.position = at[lastAtMost(times, before.times[this.frame])];
+    this.show();
+  }
+
+  nearest(position) {
+    const { at } = this.timeline;
+    const frame = lastAtMost(at, position);
+    return frame + (at[frame + 1] - position < position - at[frame]);
+  }
+
+  // Stop on a recorded frame, so that every number on show is one that was computed.
+  settle(frame) {
+    const { at } = this.timeline;
+    this.setPlaying(false);
+    this.untouched = false;
+    this.atEnd = frame >= at.length - 1;
+    this.move(at[Math.max(0, Math.min(frame, at.length - 1))]);
+  }
+
+  step(frames) {
+    this.settle(this.frame + frames);
+  }
+
+  pause() {
+    if (this.playing) this.settle(this.frame);
+  }
+
+  play() {
+    if (this.atEnd || this.untouched) this.position = 0;
+    this.atEnd = this.untouched = false;
+    this.setPlaying(true);
+    let then = null;
+    const tick = (now) => {
+      const seconds = Math.min(0.1, (now - (then ?? now)) / 1000);
+      then = now;
+      const position = this.position + (seconds * this.speed.value * this.timeline.end) / SECONDS;
+      if (position >= this.timeline.at.at(-1)) return this.settle(Infinity);
+      this.move(position);
+      this.request = requestAnimationFrame(tick);
+    };
+    this.request = requestAnimationFrame(tick);
+  }
+
+  setPlaying(playing) {
+    cancelAnimationFrame(this.request);
+    if (playing === this.playing) return;
+    this.playing = playing;
+    const label = playing ? "Pause" : "Play";
+    set(this.toggle, { title: label, "aria-label": label });
+    set(this.toggle.querySelector("path"), { d: playing ? ICONS.pause : ICONS.play });
+  }
+
+  move(position) {
+    this.position = position;
+    this.show();
+    this.onMove();
+  }
+
+  show() {
+    const { at, labels, flowFrom } = this.timeline;
+    this.frame = lastAtMost(at, this.position);
+    this.slider.value = this.position;
+    const phase = flowFrom !== null && at[this.frame] > flowFrom ? "fast-forward" : "exact steps";
+    say(this.time, `t = ${labels[this.frame]}`);
+    say(this.phase, phase);
+    set(this.slider, { "aria-valuetext": `step ${labels[this.frame]}, ${phase}` });
+  }
+
+  onKey(event) {
+    if (event.key in KEYS) this.step(KEYS[event.key]);
+    else if (event.key === " ") this.toggle.click();
+    else return;
+    event.preventDefault();
+  }
+}

@@ -1,0 +1,141 @@
+// The stage: lays out the server's panels and keeps them all at the player's time.
+
+import { Chart } from "./chart.js";
+import { button, html, lastAtMost, say, swatch } from "./dom.js";
+import { Plane } from "./plane.js";
+import { Player } from "./player.js";
+import { Table } from "./table.js";
+
+const PANELS = { plane: Plane, chart: Chart, table: Table };
+const POLL_MS = 250;
+const stages = new WeakMap();
+
+await new Promise((onload) => {
+  const href = new URL("stage.css", import.meta.url);
+  document.head.append(html("link", { rel: "stylesheet", href, onload, onerror: onload }));
+});
+
+export function render(root, component) {
+  if (!stages.has(root)) stages.set(root, new Stage(root));
+  stages.get(root).update(component);
+}
+
+export function remove(root) {
+  stages.get(root)?.remove();
+  stages.delete(root);
+}
+
+// So that a reload loses nothing. Streamlit's own way adds every edit to the Back button.
+function showInAddress(parameter, value) {
+  const address = new URL(location.href);
+  if (value) address.searchParams.set(parameter, value);
+  else address.searchParams.delete(parameter);
+  if (address.href !== location.href) history.replaceState(history.state, "", address);
+}
+
+class Stage {
+  panels = new Map();
+  focused = null;
+
+  constructor(root) {
+    this.player = new Player(() => this.seek());
+    this.activity = html("span");
+    this.bar = html("progress", { max: 1, "aria-label": "Progress" });
+    this.stop = button("Stop", "Stop computing", () => this.component.setTriggerValue("stop", true));
+    this.resume = button("Run again", "Run again", () => this.component.setTriggerValue("resume", true));
+    this.work = html("div", { class: "ml-work" }, this.bar, this.activity, this.stop, this.resume);
+    this.messages = html("div", { class: "ml-messages", role: "status" });
+    this.grid = html("div", { class: "ml-grid" });
+    this.notes = html("section", { class: "ml-notes" });
+    this.element = html("div", { class: "ml-stage" }, this.player.element, this.grid, this.notes, this.work);
+    root.append(this.element);
+  }
+
+  update(component) {
+    this.component = component;
+    const { figures, ...state } = component.data;
+    showInAddress(...state.link);
+    const style = getComputedStyle(this.element);
+    const [text, background] = ["text", "background"].map((name) => style.getPropertyValue(`--st-${name}-color`).trim());
+    const signature = [state.revision, state.edit, text].join();
+    if (signature === this.signature) return;
+    this.signature = signature;
+    this.theme = { text, background, font: style.fontFamily };
+    const data = (this.data = { ...state, ...JSON.parse(figures) });
+    this.showWork(data);
+    // Until a new scene has its first results, the old figures stay, so that nothing flickers.
+    const waiting = data.activity && !data.runs.length && this.runs;
+    this.element.classList.toggle("ml-waiting", Boolean(waiting));
+    if (!waiting) this.show(data);
+  }
+
+  show(data) {
+    this.runs = data.runs;
+    if (this.focused >= this.runs.length) this.focused = null;
+    this.player.load(data.timeline);
+    const names = data.panels.map((panel) => panel.name);
+    if (names.join() !== [...this.panels.keys()].join()) {
+      for (const panel of this.panels.values()) panel.remove();
+      this.panels = new Map(data.panels.map((panel) => [panel.name, new PANELS[panel.kind](this, panel)]));
+      const elements = [...this.panels.values()].map((panel) => panel.element);
+      // Messages come below the pictures, so that the board does not move under a dragged point.
+      elements.splice(data.panels.findIndex((panel) => panel.kind !== "plane"), 0, this.messages);
+      this.grid.replaceChildren(...elements);
+    }
+    this.messages.replaceChildren(...data.messages.map(({ level, text }) => html("p", { class: `ml-${level}` }, text)));
+    this.showNotes();
+    this.locate();
+    const drawn = data.panels.map((panel) => this.panels.get(panel.name).update(panel));
+    this.seek();
+    Promise.all(drawn).then(() => {
+      if (this.data !== data) return;
+      Object.assign(this.element.dataset, { revision: data.revision, busy: Boolean(data.activity) });
+    });
+  }
+
+  showWork({ activity, progress, stopped }) {
+    this.work.hidden = !activity && !stopped;
+    this.bar.hidden = this.stop.hidden = !activity;
+    this.resume.hidden = Boolean(activity);
+    this.bar.value = progress;
+    say(this.activity, activity || "Stopped early.");
+    clearInterval(this.polling);
+    if (activity) this.polling = setInterval(() => this.component.setTriggerValue("poll", true), POLL_MS);
+  }
+
+  showNotes() {
+    const items = this.runs.map((run) => {
+      const verdict = html("b", {}, `${run.label}: ${run.covered ? "covered" : "not covered"}.`);
+      return html("li", {}, swatch(run), html("span", {}, verdict, ` ${run.note}`));
+    });
+    this.notes.hidden = !items.length;
+    this.notes.replaceChildren(html("h3", {}, "Does the theory cover these runs?"), html("ul", {}, ...items));
+  }
+
+  // Each run's row at the player's time, and how far it is on the way to the next row.
+  locate() {
+    const { position } = this.player;
+    this.cursors = this.runs.map(({ at }) => {
+      const row = lastAtMost(at, position);
+      const last = row === at.length - 1;
+      return { row, share: last ? 0 : (position - at[row]) / (at[row + 1] - at[row]), past: last && position > at[row] };
+    });
+  }
+
+  seek() {
+    this.locate();
+    for (const panel of this.panels.values()) panel.seek();
+  }
+
+  focus(run) {
+    this.focused = this.focused === run ? null : run;
+    for (const panel of this.panels.values()) panel.refocus?.();
+  }
+
+  remove() {
+    clearInterval(this.polling);
+    this.player.pause();
+    for (const panel of this.panels.values()) panel.remove();
+    this.element.remove();
+  }
+}

@@ -1,0 +1,48 @@
+// A table of numbers that follows the player. It is also the legend: a click singles out a run.
+
+import { button, card, format, html, say, set, swatch } from "./dom.js";
+
+export class Table {
+  constructor(stage) {
+    this.stage = stage;
+    this.table = html("table");
+    this.card = card("table", html("div", { class: "ml-scroll" }, this.table));
+    this.element = this.card.element;
+  }
+
+  update(panel) {
+    this.panel = panel;
+    this.card.describe(panel);
+    this.element.hidden = !panel.rows.length;
+    const heads = ["Run", ...panel.columns].map((name) => html("th", { scope: "col" }, name));
+    if (panel.phase) heads.push(html("th", { scope: "col", class: "ml-phase" }, "Now"));
+    this.rows = panel.rows.map((spec) => {
+      const run = this.stage.runs[spec.run];
+      const name = run ? button([swatch(run), run.label], `Single out ${run.label}`, () => this.stage.focus(spec.run)) : spec.label;
+      const cells = spec.cells.map(() => html("td"));
+      const phase = panel.phase ? [html("td", { class: "ml-phase" })] : [];
+      return { spec, run, name, cells, phase: phase[0], element: html("tr", {}, html("th", { scope: "row" }, name), ...cells, ...phase) };
+    });
+    this.table.replaceChildren(html("thead", {}, html("tr", {}, ...heads)), html("tbody", {}, ...this.rows.map((row) => row.element)));
+    this.shown = null;
+    this.refocus();
+  }
+
+  seek() {
+    const { cursors, player } = this.stage;
+    // Digits that change at every frame cannot be read, and laying them out slows the animation.
+    if (player.playing && this.shown && performance.now() - this.shown < 100) return;
+    this.shown = performance.now();
+    for (const { spec, run, cells, phase } of this.rows) {
+      const cursor = cursors[spec.run];
+      spec.cells.forEach((cell, j) => say(cells[j], format(Array.isArray(cell) ? cell[cursor.row] : cell)));
+      if (phase) say(phase, cursor.past ? run.hold : cursor.row < run.exactRows ? "exact steps" : "fast-forward");
+    }
+  }
+
+  refocus() {
+    for (const { spec, run, name } of this.rows) if (run) set(name, { "aria-pressed": this.stage.focused === spec.run });
+  }
+
+  remove() {}
+}

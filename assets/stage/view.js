@@ -1,0 +1,99 @@
+// Which part of the plane is on show, and the grid that says so.
+
+import { format, svg } from "./dom.js";
+
+const MARGIN = { left: 48, right: 8, top: 6, bottom: 36 };
+
+export class View {
+  width = 400;
+  height = 360;
+  chosen = false; // by the user, so that new data leaves it alone
+
+  constructor(sameScale) {
+    this.sameScale = sameScale;
+  }
+
+  get box() {
+    const { left, right, top, bottom } = MARGIN;
+    return { x: left, y: top, width: Math.max(1, this.width - left - right), height: Math.max(1, this.height - top - bottom) };
+  }
+
+  fit(extent) {
+    this.extent = extent;
+    this.chosen = false;
+    this.measure();
+  }
+
+  measure() {
+    const [left, right, bottom, top] = this.extent;
+    const { x, y, width, height } = this.box;
+    this.centre = [(left + right) / 2, (bottom + top) / 2];
+    this.middle = [x + width / 2, y + height / 2];
+    this.scale = [width / (right - left), height / (top - bottom)];
+    if (this.sameScale) this.scale.fill(Math.min(...this.scale));
+  }
+
+  toScreen([x, y]) {
+    const { centre, middle, scale } = this;
+    return [middle[0] + (x - centre[0]) * scale[0], middle[1] - (y - centre[1]) * scale[1]];
+  }
+
+  toData([x, y]) {
+    const { centre, middle, scale } = this;
+    return [centre[0] + (x - middle[0]) / scale[0], centre[1] - (y - middle[1]) / scale[1]];
+  }
+
+  holds([px, py]) {
+    const { x, y, width, height } = this.box;
+    return px >= x && px <= x + width && py >= y && py <= y + height;
+  }
+
+  clamp([px, py]) {
+    const { x, y, width, height } = this.box;
+    return [Math.min(Math.max(px, x), x + width), Math.min(Math.max(py, y), y + height)];
+  }
+
+  zoom(factor, pixel = this.middle) {
+    const anchor = this.toData(pixel);
+    const extent = this.extent.map((edge, i) => anchor[i >> 1] + (edge - anchor[i >> 1]) / factor);
+    const span = extent[1] - extent[0];
+    if (span > 1e-9 * Math.abs(extent[0]) && span < 1e200) this.choose(extent);
+  }
+
+  pan(dx, dy) {
+    const shift = [-dx / this.scale[0], dy / this.scale[1]];
+    this.choose(this.extent.map((edge, i) => edge + shift[i >> 1]));
+  }
+
+  choose(extent) {
+    this.fit(extent);
+    this.chosen = true;
+  }
+
+  // The round distance, in data, that is at least this many pixels long.
+  roundStep(pixels, axis = 0) {
+    const least = pixels / this.scale[axis];
+    const power = 10 ** Math.floor(Math.log10(least));
+    return power * [1, 2, 5, 10].find((factor) => factor * power >= least * 0.999);
+  }
+
+  grid(titles, { text }, xTicks) {
+    const { x, y, width, height } = this.box;
+    const [low, high] = [this.toData([x, y + height]), this.toData([x + width, y])];
+    const label = (content, attributes) => svg("text", { fill: text, "fill-opacity": 0.75, "font-size": 12, ...attributes }, content);
+    const parts = [svg("rect", { ...this.box, fill: "none", stroke: text, "stroke-opacity": 0.2 })];
+    for (const axis of [0, 1]) {
+      const step = Math.max(this.roundStep(48, axis), axis === 0 && xTicks ? 1 : 0);
+      for (let k = Math.ceil(low[axis] / step), count = 0; k * step <= high[axis] && count < 100; k++, count++) {
+        const at = this.toScreen([k * step, k * step])[axis];
+        const ends = axis ? { x1: x, x2: x + width, y1: at, y2: at } : { x1: at, x2: at, y1: y, y2: y + height };
+        const place = axis ? { x: x - 5, y: at + 4, "text-anchor": "end" } : { x: at, y: y + height + 14, "text-anchor": "middle" };
+        parts.push(svg("line", { ...ends, stroke: text, "stroke-opacity": k ? 0.07 : 0.3 }), label(format(k * step, 12), place));
+      }
+    }
+    const centred = { "text-anchor": "middle" };
+    parts.push(label(titles[0], { x: this.middle[0], y: this.height - 5, ...centred }));
+    parts.push(label(titles[1], { transform: `translate(11 ${this.middle[1]}) rotate(-90)`, ...centred }));
+    return parts;
+  }
+}

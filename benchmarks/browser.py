@@ -1,0 +1,71 @@
+"""Playback's frame rate, and the time from releasing a point to new targets and curves."""
+
+import statistics
+
+from playwright.sync_api import Page
+
+from benchmarks.harness import chromium, new_results, point_on_board, server, settle
+
+_FRAME_RATE = """(seconds) => new Promise((resolve) => {
+    const times = [];
+    const tick = (now) => {
+        times.push(now);
+        if (now - times[0] < 1000 * seconds) requestAnimationFrame(tick);
+        else resolve((1000 * (times.length - 1)) / (now - times[0]));
+    };
+    requestAnimationFrame(tick);
+})"""
+# From the pointer's release until the frame after the one that shows all finished panels.
+_TIME_NEXT_EDIT = """() => {
+    const stage = document.querySelector(".ml-stage");
+    window.latency = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {
+        const watcher = new MutationObserver(() => {
+            if (stage.dataset.busy !== "false") return;
+            watcher.disconnect();
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
+        });
+        watcher.observe(stage, { attributeFilter: ["data-revision"] });
+    }, { once: true, capture: true }));
+}"""
+_EDITS = 30
+
+
+def frame_rate(page: Page) -> str:
+    idle = page.evaluate(_FRAME_RATE, 2)
+    page.get_by_role("button", name="Play", exact=True).click()
+    playing = page.evaluate(_FRAME_RATE, 11)
+    page.get_by_role("button", name="Rewind").click()
+    return f"{playing:.1f} frames/s while playing, beside {idle:.1f} idle"
+
+
+def edit_times(page: Page) -> list[float]:
+    times = []
+    for k in range(_EDITS):
+        x, y = point_on_board(page, 0)
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x + (11 if k % 2 else -10), y + (6 if k % 2 else -6), steps=3)
+        page.evaluate(_TIME_NEXT_EDIT)
+        with new_results(page):
+            page.mouse.up()
+            times.append(page.evaluate("window.latency"))
+        page.wait_for_timeout(200)
+    return sorted(times)
+
+
+def main() -> None:
+    with server() as address, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 1150})
+        page.goto(address)
+        settle(page)
+        times = edit_times(page)
+        print(
+            f"Playground, three runs: {statistics.median(times):.0f} ms from release to new "
+            f"figures (median of {_EDITS}; nine in ten within {times[_EDITS * 9 // 10 - 1]:.0f} ms; "
+            f"slowest {times[-1]:.0f} ms)"
+        )
+        print(f"Playground: {frame_rate(page)}")
+
+
+if __name__ == "__main__":
+    main()

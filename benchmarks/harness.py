@@ -1,0 +1,89 @@
+"""A real server on loopback and a real Chromium, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_SETTLED = """(old) => {
+    const { revision, busy } = document.querySelector(".ml-stage")?.dataset ?? {};
+    return busy === "false" && revision !== old;
+}"""
+_CENTRE_OF_POINT = """(index) => {
+    const points = document.querySelectorAll("[data-panel=board] .ml-surface [data-class]");
+    const { x, y, width, height } = points[index].getBoundingClientRect();
+    return [x + width / 2, y + height / 2];
+}"""
+
+
+@contextmanager
+def server(
+    command: Sequence[str] = (sys.executable, "-m", "mdcore"), folder: Path | None = None
+) -> Iterator[str]:
+    """Run `mdcore serve` on a free port, and give its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    process = subprocess.Popen([*command, "serve", "--port", str(port)], cwd=folder)
+    try:
+        deadline = time.monotonic() + 180
+        while not _answers(address):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError("The server did not start.")
+            time.sleep(0.2)
+        yield address
+    finally:
+        process.terminate()
+        try:
+            process.wait(10)
+        finally:
+            process.kill()
+
+
+def _answers(address: str) -> bool:
+    try:
+        with urllib.request.urlopen(f"{address}/_stcore/health", timeout=5):
+            return True
+    except OSError:
+        return False
+
+
+def chromium_path() -> str | None:
+    """MDCORE_CHROMIUM or a browser on PATH. None means Playwright's own."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("MDCORE_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=_QUIET)
+        yield browser
+        browser.close()
+
+
+def settle(page: Page, old_revision: str | None = None) -> None:
+    """Wait until the stage has drawn finished results, newer than `old_revision`."""
+    page.wait_for_function(_SETTLED, arg=old_revision, timeout=90_000)
+
+
+@contextmanager
+def new_results(page: Page) -> Iterator[None]:
+    """Wait afterwards for the results of what is done inside."""
+    old = page.locator(".ml-stage").get_attribute("data-revision")
+    yield
+    settle(page, old)
+
+
+def point_on_board(page: Page, index: int) -> tuple[float, float]:
+    x, y = page.evaluate(_CENTRE_OF_POINT, index)
+    return x, y

@@ -1,0 +1,1 @@
+"""Results in, figures out: Plotly charts, and shapes that the browser only draws and animates."""

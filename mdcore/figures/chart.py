@@ -1,0 +1,80 @@
+"""A line chart, and its form as a Plotly figure."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mdcore.checks import Array
+from mdcore.figures.style import Pen, numbers
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    log: bool = False
+    limits: tuple[float, float] | None = None  # as logarithms on a log axis
+    ticks: dict[float, str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    pen: Pen
+    x: Array
+    y: Array
+    guide: bool = False  # from theory, not from a run
+    times: Sequence[str] = ()  # what hovering says in place of x
+    values: Array | None = None  # and in place of y
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    name: str  # for files
+    title: str
+    reading: str
+    x: Axis
+    y: Axis
+    lines: list[Line] = field(default_factory=list)
+    flow_from: float | None = None  # the x at which the fast-forward begins
+    value_name: str = ""
+
+    def plotly(self) -> dict[str, Any]:
+        """The figure as a plain dict, which `plotly.graph_objects.Figure` accepts."""
+        layout: dict[str, Any] = {"xaxis": _axis(self.x), "yaxis": _axis(self.y), "shapes": []}
+        if self.flow_from is not None and self.x.limits:
+            band = {"x0": self.flow_from, "x1": self.x.limits[1], "y0": 0, "y1": 1, "yref": "paper"}
+            look = {"fillcolor": "rgba(138,143,156,0.12)", "line": {"width": 0}, "layer": "below"}
+            layout["shapes"].append({"type": "rect", **band, **look})
+        return {"data": [self._trace(line) for line in self.lines], "layout": layout}
+
+    def _trace(self, line: Line) -> dict[str, Any]:
+        dash = ",".join(f"{length}px" for length in line.pen.dash) or "solid"
+        trace = {
+            "type": "scatter",
+            "mode": "lines" if len(line.x) > 1 else "markers",
+            "name": line.pen.label,
+            "x": numbers(line.x, 5),
+            "y": numbers(line.y, 7),
+            "line": {"color": line.pen.color, "width": 1.2 if line.guide else 2.2, "dash": dash},
+        }
+        if line.guide:
+            return trace | {"hovertemplate": "%{fullData.name}<extra></extra>"}
+        value = "%{y:.6~g}" if line.values is None else "%{customdata:.6~g}"
+        text = f"%{{fullData.name}}<br>t = %{{text}}<br>{self.value_name} = {value}<extra></extra>"
+        extra = {} if line.values is None else {"customdata": numbers(line.values, 7)}
+        return trace | extra | {"text": list(line.times), "hovertemplate": text}
+
+
+def _axis(axis: Axis) -> dict[str, Any]:
+    spec: dict[str, Any] = {"title": {"text": axis.title}, "type": "log" if axis.log else "linear"}
+    if axis.log:
+        spec |= {"exponentformat": "power", "nticks": 6}
+        if axis.limits and (decades := axis.limits[1] - axis.limits[0]) > 1.8:
+            spec["dtick"] = math.ceil(decades / 5)
+        else:
+            spec["minorloglabels"] = "complete"
+    if axis.limits:
+        spec["range"] = list(axis.limits)
+    if axis.ticks:
+        spec |= {"tickvals": list(axis.ticks), "ticktext": list(axis.ticks.values())}
+    return spec

@@ -1,0 +1,163 @@
+"""The two pictures of a scene in the plane: the board, and the space of weights.
+
+Both are lists of shapes for assets/stage/shapes.js. A shape with `rows` moves with its `run`.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, norm_name, numbers, pens
+from mdcore.linear.margin import MaxMargin
+from mdcore.linear.norms import divide, norm, unit
+from mdcore.scenes.results import Results
+from mdcore.scenes.sources import MOST_POINTS
+
+Shape = dict[str, Any]
+_MOST_RINGS = 60
+
+
+def shape(kind: str, pen: Pen, run: int | None, tip: str = "", **more: Any) -> Shape:
+    return {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip} | more
+
+
+def boundaries(k: int, pen: Pen, moving: Array, target: Array | None, margin: float) -> list[Shape]:
+    """Run k's boundary at each row, and its target's with the band |a·x + c| ≤ margin.
+
+    A line is (a₁, a₂, c) for a·x + c = 0.
+    """
+    rows = numbers(divide(moving, np.abs(moving).max(axis=1, keepdims=True)))
+    shapes = [shape("line", pen, k, f"Boundary of {pen.label}", rows=rows, width=2.5)]
+    if target is not None:
+        dashed, line = Pen(pen.label, pen.color, TARGET_DASH), numbers(target, 8)
+        tip = f"Target of {pen.label}, with the margin {margin:.6g}"
+        shapes[:0] = [
+            shape("band", pen, k, line=line, margin=margin),
+            shape("line", dashed, k, tip, line=line, width=1.5),
+        ]
+    return shapes
+
+
+def shown_rows(results: Results, n: int) -> Any:
+    """All rows, or an even selection of a large table together with its support points."""
+    if n <= MOST_POINTS:
+        return np.arange(n)
+    supports = [target.support[:_MOST_RINGS] for target in results.targets.values()]
+    return np.unique(np.concatenate([np.linspace(0, n - 1, MOST_POINTS).astype(int), *supports]))
+
+
+def extent(points: Array, room: float = 0.16) -> list[float]:
+    """Left, right, bottom and top of a view that holds the points."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    pad = room * (float((high - low).max()) or float(np.abs(high).max()) or 1.0)
+    return [float(v) for v in (low[0] - pad, high[0] + pad, low[1] - pad, high[1] + pad)]
+
+
+def board(results: Results) -> dict[str, Any]:
+    scene = results.scene
+    X, y = scene.data.arrays()
+    shapes: list[Shape] = []
+    for k, (run, pen) in enumerate(zip(results.runs, pens(scene.runs), strict=False)):
+        target, width = results.target(run), (0, 3 - scene.dimension)
+        moving = np.pad(results.frames[k]["weights"], ((0, 0), width))
+        if target is None:
+            shapes += boundaries(k, pen, moving, None, 0.0)
+            continue
+        shapes += boundaries(k, pen, moving, np.pad(target.direction, width), target.margin)
+        support = numbers(X[target.support[:_MOST_RINGS]], 9)
+        shapes.append(shape("rings", pen, k, points=support, radius=9.5 + 2.5 * k))
+    rows = shown_rows(results, len(X))
+    corners = X if scene.intercept else np.vstack([X, [0.0, 0.0]])
+    reading = (
+        "Solid: each run's boundary. Dashed: its solved target, with margin and support points."
+    )
+    if len(rows) < len(X):
+        reading += f" {len(rows):,} of {len(X):,} points are drawn, and they cannot be edited."
+    return {
+        "kind": "plane",
+        "name": "board",
+        "title": "The board",
+        "reading": reading,
+        "axes": scene.data.feature_names,
+        "extent": extent(corners) if len(X) and np.ptp(corners) else [-3, 3, -3, 3],
+        "shapes": shapes,
+        "points": np.column_stack([X, y])[rows].tolist(),
+        "classes": scene.data.class_names,
+        "editable": len(rows) == len(X),
+        "mostPoints": MOST_POINTS,
+    }
+
+
+def weight_space(results: Results) -> dict[str, Any]:
+    scene = results.scene
+    drawn = list(zip(results.runs, results.frames, pens(scene.runs), strict=False))
+    shapes: list[Shape] = []
+    seen = [np.zeros((1, 2))]
+    for k, (run, frame, pen) in enumerate(drawn):
+        worst = frame["margin"] * frame["norm"]
+        path = (frame["weights"] / np.maximum(worst, 1)[:, None])[:, :2]
+        if target := results.target(run):
+            best = target.direction / target.margin
+            ball = _ball(target, best)
+            if scene.intercept or not shapes:
+                region = numbers(_feasible(run.problem.rows, best, 200 * np.abs(ball).max()), 8)
+                tint, owner = (pen, k) if scene.intercept else (Pen("", NEUTRAL), None)
+                shapes.append(shape("polygon", tint, owner, points=region, fill=0.16, width=0.75))
+            dashed, name = Pen(pen.label, pen.color, TARGET_DASH), norm_name(target.p)
+            tip = f"Target of {pen.label}: w = ({', '.join(f'{v:.6g}' for v in best)})"
+            shapes += [
+                shape("polygon", dashed, k, f"The {name} ball", points=numbers(ball, 5), width=1.5),
+                shape("rings", pen, k, tip, points=numbers([best[:2]]), radius=7),
+            ]
+            reach = 2.2 * np.abs(ball).max()
+            seen += [ball, 1.45 * best[None, :2], np.clip(path, -reach, reach)]
+        else:
+            seen.append(path)
+        shapes.append(shape("trail", pen, k, f"Path of {pen.label}", rows=numbers(path), width=2.2))
+    reading = (
+        "Shaded: all w with margin 1 or more. Each ℓp ball touches it at the target. "
+        "A path that would enter it is scaled back to its edge."
+    )
+    if scene.intercept:
+        reading += " Ball and region are sliced at the target's intercept."
+    corners = np.vstack(seen)
+    return {
+        "kind": "plane",
+        "name": "weight-space",
+        "title": "Weight space",
+        "reading": reading if results.targets else "The path of w. There is no target to mark.",
+        "axes": ("w1", "w2"),
+        "extent": extent(corners, 0.06) if np.ptp(corners) else [-1, 1, -1, 1],
+        "shapes": shapes,
+    }
+
+
+def _ball(target: MaxMargin, best: Array) -> Array:
+    """The outline of the ℓp ball through `best`, in the plane of its first two weights."""
+    angles = np.append(np.linspace(0, 2 * np.pi, 160, endpoint=False), math.atan2(best[1], best[0]))
+    angles = np.sort(angles % (2 * np.pi))
+    radius = float(norm(best[:2], target.p)) or 1e-3 / target.margin
+    return radius * unit(np.column_stack([np.cos(angles), np.sin(angles)]), target.p)
+
+
+def _feasible(rows: Array, best: Array, reach: float) -> Array:
+    """The corners of {w: aᵢ·w ≥ 1} inside a large square, with any intercept held at `best`'s."""
+    normals, levels = rows[:, :2], 1 - rows[:, 2:] @ best[2:]
+    lengths = norm(normals, 2)
+    corners = reach * np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
+    for _ in range(200):
+        slack = divide(corners @ normals.T - levels, lengths)
+        if not len(corners) or slack.min() > -1e-9 * reach:
+            break
+        side = slack[:, slack.min(axis=0).argmin()]
+        kept = []
+        for i in range(len(corners)):
+            if side[i - 1] * side[i] < 0:
+                share = side[i - 1] / (side[i - 1] - side[i])
+                kept.append(corners[i - 1] + share * (corners[i] - corners[i - 1]))
+            if side[i] >= 0:
+                kept.append(corners[i])
+        corners = np.array(kept).reshape(-1, 2)
+    return corners

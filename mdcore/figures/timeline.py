@@ -1,0 +1,77 @@
+"""The time axis that the scrubber and the curves share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mdcore.checks import Array
+from mdcore.figures.chart import Axis
+from mdcore.figures.style import numbers, power_of_ten, time_label
+from mdcore.linear.flow import flow_obstacle
+from mdcore.scenes.results import Results
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Places step t at log₁₀(1 + t). With a fast-forward, at the logarithm of that again.
+
+    That leaves the exact steps a third of the room, and makes powers of log t straight lines.
+    """
+
+    last: float  # log₁₀ t
+    last_exact: float
+
+    @classmethod
+    def of(cls, results: Results) -> "Timeline":
+        last = max((float(run.trace.log10_step[-1]) for run in results.runs), default=0.0)
+        exact = float(np.log10(max([1, *(run.steps for run in results.runs)])))
+        has_flow = any(run.trace.step[-1] > run.steps for run in results.runs)
+        if results.activity:  # Make room for what is to come, so that the axis keeps still.
+            scene = results.scene
+            last = max(last, float(np.log10(scene.steps)))
+            if (
+                not has_flow
+                and scene.log10_horizon > last
+                and not all(map(flow_obstacle, results.runs))
+            ):
+                return cls(scene.log10_horizon, last)
+        return cls(max(last, 0.0), exact if has_flow else max(last, 0.0))
+
+    @property
+    def has_flow(self) -> bool:
+        return self.last > self.last_exact
+
+    @property
+    def flow_from(self) -> float | None:
+        return float(self.place(self.last_exact)) if self.has_flow else None
+
+    def place(self, log10_step: ArrayLike) -> Array:
+        decades = np.logaddexp(0.0, np.multiply(log10_step, np.log(10))) / np.log(10)
+        return np.round(np.log1p(decades) if self.has_flow else decades, 4)
+
+    def axis(self) -> Axis:
+        decades = [1, 4, 12, 30, 100, 1000] if self.last > 12 else [1, 2, 4, 6, 9, 12]
+        if not self.has_flow:
+            decades = list(range(1, 16, 1 if self.last <= 5 else 2))
+        ticks = {float(self.place(k)): power_of_ten(k) for k in decades if k <= self.last + 1e-9}
+        title = "step t (shaded: fast-forward)" if self.has_flow else "step t"
+        return Axis(title, limits=(0.0, float(self.place(self.last))), ticks={0.0: "0", **ticks})
+
+    def payload(self, results: Results) -> dict[str, Any]:
+        """The scrubber's stops: every time at which some run has a row."""
+        times = np.unique(np.concatenate([[-np.inf], *(f["log10_step"] for f in results.frames)]))
+        places, first = np.unique(self.place(times)[::-1], return_index=True)
+        return {
+            "at": numbers(places),
+            "times": numbers(np.maximum(times[::-1][first], -1), 9),
+            "labels": labels(times[::-1][first]),
+            "end": float(self.place(self.last)),
+            "flowFrom": self.flow_from,
+            "ticks": list((self.axis().ticks or {}).items()),
+        }
+
+
+def labels(log10_step: Array) -> list[str]:
+    return [time_label(value) for value in log10_step.tolist()]

@@ -1,0 +1,1 @@
+"""Streamlit controls, session state and the stage component. No mathematics lives here."""

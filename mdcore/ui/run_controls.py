@@ -1,0 +1,161 @@
+"""Controls for the runs of a scene and for the settings that they share."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mdcore.linear.rules import METHODS
+from mdcore.scenes.scene import MOST_RUNS, MOST_STEPS, RunSpec, Start
+from mdcore.ui.widgets import bound, folded, optional_number, setting
+from mdcore.ui.workbench import Workbench
+
+_USUAL_P = (3.0, 1.5, 6.0, 2.0, 1.1, 10.0)
+_CLASSIFICATION_LOSSES = ("exponential", "logistic")
+_MOST_TYPED_WEIGHTS = 3
+
+
+def runs(bench: Workbench, *, normalized: bool = True) -> None:
+    st.subheader(
+        "Runs",
+        anchor=False,
+        help="Each run uses the potential ψ(w) = (1/p)‖w‖ₚ^β. p decides where it goes and β how "
+        "fast. p = β = 2 is gradient descent. N-MD divides each step by the loss, which is faster.",
+    )
+    specs = bench.scene.runs
+    with st.container(gap="xsmall"):
+        for k, spec in enumerate(specs):
+            _run_row(bench, k, spec, normalized)
+    unused = next((p for p in _USUAL_P if all(p != spec.p for spec in specs)), 2.0)
+    st.button(
+        "Add a run",
+        icon=":material/add:",
+        type="tertiary",
+        disabled=len(specs) >= MOST_RUNS,
+        on_click=lambda: bench.edit(runs=(*bench.scene.runs, RunSpec(p=unused))),
+    )
+
+
+def _run_row(bench: Workbench, k: int, spec: RunSpec, normalized: bool) -> None:
+    def change(field: str, value: Any) -> None:
+        specs = [run.model_dump() for run in bench.scene.runs]
+        specs[k][field] = value
+        bench.edit(runs=specs)
+
+    def control(widget: Any, label: str, field: str, **options: Any) -> None:
+        name = f"{label} of run {k + 1}" if k else label
+        options["label_visibility"] = "collapsed" if k else "visible"
+        key = bench.key(f"{field}{k}")
+        bound(widget, name, key, getattr(spec, field), partial(change, field), **options)
+
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+        control(st.number_input, "p", "p", step=0.1, format="%g", width=50)
+        control(optional_number, "β", "beta", step=0.1, placeholder="= p", width=52)
+        if normalized:
+            control(st.selectbox, "Method", "method", options=[*METHODS], format_func=METHODS.get)
+        st.button(
+            ":material/close:",
+            key=bench.key(f"remove{k}"),
+            help=f"Remove run {k + 1}",
+            type="tertiary",
+            disabled=len(bench.scene.runs) == 1,
+            on_click=lambda: bench.edit(runs=bench.scene.runs[:k] + bench.scene.runs[k + 1 :]),
+        )
+
+
+def settings(bench: Workbench, losses: Sequence[str] = _CLASSIFICATION_LOSSES) -> None:
+    panel = folded("More settings", bench.key("settings"), ":material/tune:")
+    if not panel.open:
+        return
+    with panel:
+        setting(
+            bench,
+            optional_number,
+            "Step size η",
+            "step_size",
+            placeholder="automatic",
+            step=0.01,
+            help="Leave it empty, and each run gets a stable step from the data.",
+        )
+        _steps(bench)
+        setting(
+            bench,
+            st.number_input,
+            "Fast-forward to t = 10 to the power",
+            "log10_horizon",
+            step=10.0,
+            format="%g",
+            help="After the exact steps, MD goes on along the mirror flow. 0 turns that off.",
+        )
+        if len(losses) > 1:
+            setting(bench, st.selectbox, "Loss", "loss", options=losses, format_func=str.capitalize)
+        if bench.scene.loss in _CLASSIFICATION_LOSSES:
+            help_text = "N-MD's step is η/√(1 + λt). MD ignores λ."
+            setting(
+                bench, st.number_input, "Decay λ", "decay", step=0.1, format="%g", help=help_text
+            )
+            help_text = "N-MD first takes MD steps until the loss is at most 1/(2n)."
+            setting(bench, st.toggle, "Warm start for N-MD", "warm_start", help=help_text)
+        setting(bench, st.toggle, "Intercept", "intercept")
+        st.caption(
+            "The intercept is the weight of a constant feature 1. It counts in the norm, "
+            "unlike a textbook SVM's."
+        )
+        start(bench)
+
+
+def _steps(bench: Workbench) -> None:
+    def change(text: str) -> None:
+        try:
+            steps = float(text.replace(",", "").replace(" ", "").replace("10^", "1e"))
+        except ValueError:
+            bench.error = f"Exact steps must be a number from 1 to {MOST_STEPS:,}."
+        else:
+            bench.edit(steps=steps)
+
+    counts = sorted({bench.scene.steps, *(10**k for k in range(2, 8))})
+    options = [f"{count:,}" for count in counts]
+    key, value = bench.key("steps"), f"{bench.scene.steps:,}"
+    bound(st.selectbox, "Exact steps", key, value, change, options=options, accept_new_options=True)
+
+
+def start(bench: Workbench) -> None:
+    scene = bench.scene
+    now = scene.start
+    kind = "Random" if now.seed is not None else "Given" if now.weights else "Zero"
+    starts = {
+        "Zero": Start(),
+        "Random": Start(seed=0, scale=1.0 if scene.dimension <= _MOST_TYPED_WEIGHTS else 0.1),
+        "Given": Start(weights=tuple(scene.w0.tolist())),
+    }
+    if kind != "Given" and scene.dimension > _MOST_TYPED_WEIGHTS:
+        del starts["Given"]
+    bound(
+        st.segmented_control,
+        "Start w₀",
+        bench.key("start"),
+        kind,
+        lambda new: bench.edit(start=starts[new]),
+        options=[*starts],
+        required=True,
+    )
+
+    def redraw(field: str, value: float) -> None:
+        bench.edit(start=bench.scene.start.model_dump() | {field: value})
+
+    def move(j: int, value: float) -> None:
+        weights = bench.scene.w0
+        weights[j] = value
+        bench.edit(start={"weights": weights.tolist()})
+
+    with st.container(horizontal=True, wrap=False):
+        if kind == "Random":
+            key = bench.key("start_seed")
+            bound(st.number_input, "Start's seed", key, now.seed, partial(redraw, "seed"), step=1)
+            key, apply = bench.key("start_scale"), partial(redraw, "scale")
+            bound(st.number_input, "Spread", key, now.scale, apply, step=0.1, format="%g")
+        elif kind == "Given" and scene.dimension <= _MOST_TYPED_WEIGHTS:
+            for j, value in enumerate(scene.w0.tolist()):
+                key, apply = bench.key(f"start{j}"), partial(move, j)
+                bound(st.number_input, f"w{j + 1}", key, value, apply, step=0.1, format="%g")

@@ -1,0 +1,38 @@
+import streamlit as st
+
+from mdcore.figures import plane
+from mdcore.figures.stage import classification
+from mdcore.scenes import presets
+from mdcore.scenes.scene import Scene
+from mdcore.ui import data_controls, run_controls, sharing
+from mdcore.ui.stage import stage
+from mdcore.ui.workbench import open_workbench
+
+
+def check(scene: Scene) -> None:
+    if scene.data.dimension != 2:
+        raise ValueError("This scene has more than two features: open it under High dimensions.")
+
+
+bench = open_workbench("playground", presets.opening, check)
+
+with st.sidebar:
+    data_controls.examples(bench, presets.PLANE)
+    data_controls.plane_sampler(bench)
+    data_controls.points_table(bench)
+    run_controls.runs(bench)
+    run_controls.settings(bench)
+
+simulation = bench.simulation()
+sharing.header(
+    bench,
+    simulation,
+    "The optimizer chooses the boundary",
+    "Of all the lines that separate the points, each p turns towards its own: the dashed one. "
+    "**Press play**, then drag a point.",
+)
+stage(
+    bench,
+    simulation,
+    lambda results: classification(results, [plane.board(results), plane.weight_space(results)]),
+)

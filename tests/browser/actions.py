@@ -1,0 +1,54 @@
+"""What a visitor does, and what they see."""
+
+from urllib.parse import parse_qs, urlparse
+
+from playwright.sync_api import expect
+
+from benchmarks.harness import new_results, point_on_board, settle
+from mdcore.scenes import links
+
+__all__ = ["expect", "new_results", "point_on_board", "settle"]
+expect.set_options(timeout=30_000)
+
+
+def scene_of(page):
+    return links.from_token(parse_qs(urlparse(page.evaluate("location.href")).query)["scene"][0])
+
+
+def link_to(scene, path=""):
+    return f"{path}?scene={links.to_token(scene)}"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def unfold(page, label):
+    page.locator("summary", has_text=label).click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def enter(page, label, value):
+    field = page.get_by_role("spinbutton", name=label, exact=True)
+    field.fill(str(value))
+    field.press("Enter")
+
+
+def column(page, heading, panel="runs"):
+    table = page.locator(f"[data-panel={panel}] table")
+    place = table.locator("thead th").all_inner_texts().index(heading) + 1
+    return table.locator(f"tbody tr > :nth-child({place})").all_inner_texts()
+
+
+def to_the_end(page):
+    page.get_by_role("slider", name="Time").press("End")
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        press(page, name)
+    return download.value.path().read_text(encoding="utf-8")
