@@ -16,6 +16,9 @@ def main() -> None:
     st.html(ASSETS / "page.css")
     pages = [
         st.Page(APP / "pages/playground.py", title="Playground", default=True),
+        st.Page(APP / "pages/high_dimensions.py", title="High dimensions"),
+        st.Page(APP / "pages/regression.py", title="Regression"),
+        st.Page(APP / "pages/paper.py", title="The paper"),
     ]
     st.navigation(pages, position="top").run()
 

@@ -1,5 +1,5 @@
-from benchmarks import browser, flow, steps
+from benchmarks import browser, devices, flow, steps, tables
 
-for benchmark in (steps, flow, browser):
+for benchmark in (steps, flow, tables, devices, browser):
     print(f"\n{benchmark.__name__}: {benchmark.__doc__}\n")
     benchmark.main()

@@ -61,10 +61,13 @@ def main() -> None:
         times = edit_times(page)
         print(
             f"Playground, three runs: {statistics.median(times):.0f} ms from release to new "
-            f"figures (median of {_EDITS}; nine in ten within {times[_EDITS * 9 // 10 - 1]:.0f} ms; "
+            f"figures (median of {_EDITS}; 90% within {times[_EDITS * 9 // 10 - 1]:.0f} ms; "
             f"slowest {times[-1]:.0f} ms)"
         )
         print(f"Playground: {frame_rate(page)}")
+        page.goto(f"{address}/high_dimensions")
+        settle(page)
+        print(f"High dimensions, six runs: {frame_rate(page)}")
 
 
 if __name__ == "__main__":

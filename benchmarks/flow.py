@@ -14,14 +14,14 @@ from mdcore.data import samplers
 def measure(title: str, cases: list[tuple[Array, Array, Array]], eta: float) -> None:
     print(f"{title}: the worst of {len(cases)} seeds, with β = p and β = 2")
     for p in SIX:
-        rows = []
+        rows: list[list[float]] = []
         for (X, y, w0), beta in ((case, beta) for case in cases for beta in (p, 2)):
             go = partial(descend, X, y, Potential(p, beta), step_size=eta, w0=w0)
             first, (slow, exact) = go(steps=10**4), timed(partial(go, steps=10**6))
             seconds, far = timed(partial(fast_forward, first, 100), 2)
             near = fast_forward(first, 6)
             pairs = (near.dual, exact.dual), (near.weights, exact.weights)
-            apart = [np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs]
+            apart = [float(np.linalg.norm(a - b) / np.linalg.norm(b)) for a, b in pairs]
             rows.append([seconds, slow, *apart, far.status != "finished"])
         seconds, slow, in_z, in_w, _ = np.max(rows, axis=0)
         print(
@@ -33,6 +33,10 @@ def measure(title: str, cases: list[tuple[Array, Array, Array]], eta: float) -> 
 def main() -> None:
     plane = [(*samplers.paper_plane(seed), samplers.start(2, 1, seed)) for seed in range(10)]
     measure("The paper's 15 × 2", plane, 1e-3)
+    sparse = [
+        (*samplers.sparse_rows(15, 100, 10, k), samplers.start(100, 0.1, k)) for k in range(10)
+    ]
+    measure("The paper's 15 × 100", sparse, 1e-4)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from benchmarks.timing import timed
-from mdcore import Potential, descend
+from mdcore import Potential, Rule, descend, descend_many
 from mdcore.checks import Array
 from mdcore.data import samplers
 
@@ -64,6 +64,14 @@ def compare(
     print(f"  geometric mean: {geometric_mean(ratios):.1f}×")
 
 
+def together(data: tuple[Array, Array], w0: Array) -> None:
+    go = partial(descend_many, *data, steps=10**6, w0=w0)
+    rules = [Rule(Potential(p), step_size=1e-4) for p in SIX]
+    apart, _ = timed(lambda: [go([rule]) for rule in rules], 2)
+    at_once, _ = timed(partial(go, rules), 2)
+    print(f"Six runs on 15 × 100: {at_once:.2f} s together, {apart / at_once:.2f}× as long in turn")
+
+
 def memory() -> None:
     for steps in (10**4, 10**6, 10**8):
         tracemalloc.start()
@@ -83,6 +91,12 @@ def main() -> None:
         10**6,
         autograd=True,
     )
+    sparse = samplers.sparse_rows(15, 100, 10, 0), samplers.start(100, 0.1, 0)
+    compare("The paper's 15 × 100", *sparse, SIX, 1e-4, 10**6)
+    X, response = samplers.teacher(1000, 1000, 1000, 0)
+    dense = (X, np.sign(response)), samplers.start(1000, 0.01, 0)
+    compare("Dense 1,000 × 1,000", *dense, (1.1, 2, 3), 1e-3, 3000, repeats=3)
+    together(*sparse)
     memory()
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mdcore.data.tables import Table, read_table
     from mdcore.linear.descent import Descent, descend, descend_many
+    from mdcore.linear.devices import available_devices
+    from mdcore.linear.fit import ClosestFit, NoExactFitError, closest_fit
     from mdcore.linear.flow import fast_forward
     from mdcore.linear.margin import MaxMargin, NotSeparableError, UncertifiedError, max_margin
     from mdcore.linear.potentials import Potential
@@ -18,8 +20,10 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "ClosestFit",
     "Descent",
     "MaxMargin",
+    "NoExactFitError",
     "NotSeparableError",
     "Potential",
     "Problem",
@@ -28,6 +32,8 @@ __all__ = [
     "Scene",
     "Table",
     "UncertifiedError",
+    "available_devices",
+    "closest_fit",
     "descend",
     "descend_many",
     "fast_forward",
@@ -40,6 +46,8 @@ __all__ = [
 _MODULES = {
     "data.tables": ("Table", "read_table"),
     "linear.descent": ("Descent", "descend", "descend_many"),
+    "linear.devices": ("available_devices",),
+    "linear.fit": ("ClosestFit", "NoExactFitError", "closest_fit"),
     "linear.flow": ("fast_forward",),
     "linear.margin": ("MaxMargin", "NotSeparableError", "UncertifiedError", "max_margin"),
     "linear.potentials": ("Potential",),

@@ -3,22 +3,18 @@ import streamlit as st
 from mdcore.figures import plane
 from mdcore.figures.stage import classification
 from mdcore.scenes import presets
-from mdcore.scenes.scene import Scene
+from mdcore.scenes.sources import PlaneSample
 from mdcore.ui import data_controls, run_controls, sharing
 from mdcore.ui.stage import stage
+from mdcore.ui.upload import upload
 from mdcore.ui.workbench import open_workbench
 
-
-def check(scene: Scene) -> None:
-    if scene.data.dimension != 2:
-        raise ValueError("This scene has more than two features: open it under High dimensions.")
-
-
-bench = open_workbench("playground", presets.opening, check)
+bench = open_workbench("playground", presets.opening)
 
 with st.sidebar:
     data_controls.examples(bench, presets.PLANE)
-    data_controls.plane_sampler(bench)
+    upload(bench, features=2)
+    data_controls.samplers(bench, {"Plane": PlaneSample()})
     data_controls.points_table(bench)
     run_controls.runs(bench)
     run_controls.settings(bench)

@@ -17,7 +17,7 @@ export class Chart {
     this.plot = html("div");
     this.veil = html("div", { class: "ml-veil" });
     const inset = `inset:${MARGIN.t}px ${MARGIN.r}px ${MARGIN.b}px ${MARGIN.l}px`;
-    this.body = html("div", { class: "ml-plot", role: "img" }, this.plot, html("div", { class: "ml-window", style: inset }, this.veil));
+    this.body = html("div", { class: `ml-plot ${panel.tall ? "ml-tall" : ""}`, role: "img" }, this.plot, html("div", { class: "ml-window", style: inset }, this.veil));
     this.card = card("chart", this.body);
     this.element = this.card.element;
     this.card.tools.append(
@@ -96,7 +96,7 @@ export class Chart {
   seek() {
     const [from, to] = this.plot.layout?.xaxis.range ?? [0, 0];
     const { position, timeline } = this.stage.player;
-    const share = position >= timeline.at.at(-1) || to === from ? 1.1 : Math.max(0, (position - from) / (to - from));
+    const share = !timeline || position >= timeline.at.at(-1) || to === from ? 1.1 : Math.max(0, (position - from) / (to - from));
     this.veil.style.transform = `translateX(${100 * share}%)`;
   }
 

@@ -41,6 +41,7 @@ export class Plane {
     const fresh = this.generation !== stage.data.generation;
     this.generation = stage.data.generation;
     this.panel = panel;
+    view.ticks = panel.ticks;
     this.card.describe(panel);
     set(this.surface, { "aria-label": `${panel.title}. ${panel.reading}` });
     if (this.editor) this.editor.receive(panel, fresh);
@@ -48,7 +49,7 @@ export class Plane {
     // The board keeps still while it is drawn on. Other pictures follow their content.
     const stays = this.editor && !fresh && this.points.every((point) => view.holds(view.toScreen(point)));
     if (fresh || !(view.chosen || stays || this.gesture)) view.fit(panel.extent);
-    this.shapes = panel.shapes.map((spec) => new Shape(spec)).sort((a, b) => a.layer - b.layer);
+    this.shapes = panel.shapes.map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
     const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).map(({ element }) => element);
     this.layers.still.replaceChildren(...elements(false));
     this.layers.moving.replaceChildren(...elements(true));
@@ -61,7 +62,7 @@ export class Plane {
     Object.assign(view, { width: surface.clientWidth || view.width, height: surface.clientHeight || view.height });
     view.measure();
     set(this.clip, view.box);
-    this.layers.grid.replaceChildren(...view.grid(this.panel.axes, stage.theme, this.panel.stretch));
+    this.layers.grid.replaceChildren(...view.grid(this.panel.axes, stage.theme));
     for (const shape of this.shapes) shape.draw(view, stage.cursors);
     this.drawPoints();
   }

@@ -24,6 +24,12 @@ function ends(view, [a1, a2, c]) {
   return [-reach, reach].map((along) => [x + along * ny, y - along * nx]);
 }
 
+function box(view, x, reach, from, to) {
+  const [left, bottom] = view.toScreen([x - reach, from]);
+  const [right, top] = view.toScreen([x + reach, to]);
+  return `M${pair([left, bottom])}H${limit(right)}V${limit(top)}H${limit(left)}Z`;
+}
+
 const OUTLINES = {
   line: (shape, view, cursor) => through(ends(view, shape.rows ? between(shape, cursor) : shape.line)),
   band({ line: [a1, a2, c], margin }, view) {
@@ -31,6 +37,10 @@ const OUTLINES = {
     return corners.length ? `${through(corners)}Z` : "";
   },
   polygon: ({ points }, view) => (points.length ? `${through(points.map((point) => view.toScreen(point)))}Z` : ""),
+  path: ({ points }, view) => through(points.map((point) => view.toScreen(point))),
+  bars: (shape, view, cursor) => between(shape, cursor).map((value, j) => box(view, j + 1, 0.38, shape.base, shape.base + value)).join(""),
+  marks: ({ heights }, view) => heights.map((y, j) => through([-0.5, 0.5].map((side) => view.toScreen([j + 1 + side, y])))).join(""),
+  column: ({ at }, view) => box(view, at, 0.5, view.extent[2], view.extent[3]),
   rings: ({ points, radius }, view) => points.map((point) => circle(view.toScreen(point), radius)).join(""),
   trail(shape, view, cursor) {
     const pixels = [...shape.rows.slice(0, cursor.row + 1), between(shape, cursor)].map((point) => view.toScreen(point));
@@ -41,7 +51,7 @@ const OUTLINES = {
 const STATIC_FIRST = { band: 0, polygon: 0 };
 
 export class Shape {
-  constructor(spec) {
+  constructor(spec, theme) {
     this.spec = spec;
     this.layer = spec.rows ? 2 : (STATIC_FIRST[spec.kind] ?? 1);
     const fill = spec.kind === "band" ? 0.05 : spec.fill;
@@ -51,7 +61,7 @@ export class Shape {
       "data-moving": spec.rows ? "" : null,
       fill: fill ? spec.color : "none",
       "fill-opacity": fill,
-      stroke: spec.color,
+      stroke: spec.color || theme.text,
       "stroke-width": spec.kind === "band" ? 0.5 : (spec.width ?? 1.5),
       "stroke-opacity": spec.kind === "band" ? 0.5 : null,
       "stroke-dasharray": spec.kind === "rings" || spec.kind === "band" ? null : spec.dash.join(" ") || null,

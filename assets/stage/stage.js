@@ -45,9 +45,10 @@ class Stage {
     this.resume = button("Run again", "Run again", () => this.component.setTriggerValue("resume", true));
     this.work = html("div", { class: "ml-work" }, this.bar, this.activity, this.stop, this.resume);
     this.messages = html("div", { class: "ml-messages", role: "status" });
+    this.key = html("div", { class: "ml-key" });
     this.grid = html("div", { class: "ml-grid" });
     this.notes = html("section", { class: "ml-notes" });
-    this.element = html("div", { class: "ml-stage" }, this.player.element, this.grid, this.notes, this.work);
+    this.element = html("div", { class: "ml-stage" }, this.player.element, this.key, this.grid, this.notes, this.work);
     root.append(this.element);
   }
 
@@ -72,12 +73,15 @@ class Stage {
   show(data) {
     this.runs = data.runs;
     if (this.focused >= this.runs.length) this.focused = null;
-    this.player.load(data.timeline);
+    this.player.element.hidden = !data.timeline;
+    if (data.timeline) this.player.load(data.timeline);
+    this.key.replaceChildren(...(data.key ?? []).map((pen) => html("span", {}, swatch(pen), pen.label)));
     const names = data.panels.map((panel) => panel.name);
     if (names.join() !== [...this.panels.keys()].join()) {
       for (const panel of this.panels.values()) panel.remove();
       this.panels = new Map(data.panels.map((panel) => [panel.name, new PANELS[panel.kind](this, panel)]));
       const elements = [...this.panels.values()].map((panel) => panel.element);
+      data.panels.forEach(({ span }, k) => span && (elements[k].dataset.span = span));
       // Messages come below the pictures, so that the board does not move under a dragged point.
       elements.splice(data.panels.findIndex((panel) => panel.kind !== "plane"), 0, this.messages);
       this.grid.replaceChildren(...elements);
@@ -97,7 +101,7 @@ class Stage {
     this.work.hidden = !activity && !stopped;
     this.bar.hidden = this.stop.hidden = !activity;
     this.resume.hidden = Boolean(activity);
-    this.bar.value = progress;
+    this.bar.value = progress ?? 0;
     say(this.activity, activity || "Stopped early.");
     clearInterval(this.polling);
     if (activity) this.polling = setInterval(() => this.component.setTriggerValue("poll", true), POLL_MS);

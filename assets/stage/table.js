@@ -1,13 +1,14 @@
 // A table of numbers that follows the player. It is also the legend: a click singles out a run.
 
-import { button, card, format, html, say, set, swatch } from "./dom.js";
+import { button, card, download, format, html, say, set, swatch } from "./dom.js";
 
 export class Table {
-  constructor(stage) {
+  constructor(stage, panel) {
     this.stage = stage;
     this.table = html("table");
     this.card = card("table", html("div", { class: "ml-scroll" }, this.table));
     this.element = this.card.element;
+    if (panel.title) this.card.tools.append(button("CSV", `Download ${panel.title} as CSV`, () => this.save()));
   }
 
   update(panel) {
@@ -18,7 +19,7 @@ export class Table {
     if (panel.phase) heads.push(html("th", { scope: "col", class: "ml-phase" }, "Now"));
     this.rows = panel.rows.map((spec) => {
       const run = this.stage.runs[spec.run];
-      const name = run ? button([swatch(run), run.label], `Single out ${run.label}`, () => this.stage.focus(spec.run)) : spec.label;
+      const name = run ? button([swatch(run), run.label], `Single out ${run.label}`, () => this.stage.focus(spec.run)) : html("span", {}, spec.label);
       const cells = spec.cells.map(() => html("td"));
       const phase = panel.phase ? [html("td", { class: "ml-phase" })] : [];
       return { spec, run, name, cells, phase: phase[0], element: html("tr", {}, html("th", { scope: "row" }, name), ...cells, ...phase) };
@@ -33,11 +34,28 @@ export class Table {
     // Digits that change at every frame cannot be read, and laying them out slows the animation.
     if (player.playing && this.shown && performance.now() - this.shown < 100) return;
     this.shown = performance.now();
-    for (const { spec, run, cells, phase } of this.rows) {
+    const values = this.values();
+    const rivals = values.filter((_, k) => this.rows[k].spec.competes);
+    const least = this.panel.columns.map((_, j) => Math.min(...rivals.map((row) => row[j] ?? Infinity)));
+    this.rows.forEach(({ spec, run, cells, phase }, k) => {
+      values[k].forEach((value, j) => {
+        say(cells[j], format(value));
+        cells[j].classList.toggle("ml-least", Boolean(spec.competes) && value === least[j]);
+      });
       const cursor = cursors[spec.run];
-      spec.cells.forEach((cell, j) => say(cells[j], format(Array.isArray(cell) ? cell[cursor.row] : cell)));
       if (phase) say(phase, cursor.past ? run.hold : cursor.row < run.exactRows ? "exact steps" : "fast-forward");
-    }
+    });
+  }
+
+  values() {
+    return this.rows.map(({ spec }) => spec.cells.map((cell) => (Array.isArray(cell) ? cell[this.stage.cursors[spec.run].row] : cell)));
+  }
+
+  save() {
+    const time = this.stage.player.time.textContent;
+    const body = this.values().map((row, k) => [`"${this.rows[k].run?.label ?? this.rows[k].spec.label}"`, ...row]);
+    const lines = [[`"${time || "Run"}"`, ...this.panel.columns], ...body].map((row) => `${row.join(",")}\n`);
+    download(`${this.panel.name}.csv`, "text/csv", `\ufeff${lines.join("")}`);
   }
 
   refocus() {

@@ -7,6 +7,7 @@ const MARGIN = { left: 48, right: 8, top: 6, bottom: 36 };
 export class View {
   width = 400;
   height = 360;
+  ticks = null; // for each axis, [place, label] pairs in place of round numbers
   chosen = false; // by the user, so that new data leaves it alone
 
   constructor(sameScale) {
@@ -14,7 +15,8 @@ export class View {
   }
 
   get box() {
-    const { left, right, top, bottom } = MARGIN;
+    const { right, top, bottom } = MARGIN;
+    const left = Math.max(MARGIN.left, ...(this.ticks?.[1] ?? []).map(([, label]) => 8 + 5.8 * label.length));
     return { x: left, y: top, width: Math.max(1, this.width - left - right), height: Math.max(1, this.height - top - bottom) };
   }
 
@@ -77,18 +79,26 @@ export class View {
     return power * [1, 2, 5, 10].find((factor) => factor * power >= least * 0.999);
   }
 
-  grid(titles, { text }, xTicks) {
+  roundTicks(axis, low, high) {
+    // Where the other axis has labels of its own, this one counts things.
+    const step = Math.max(this.roundStep(48, axis), this.ticks ? 1 : 0);
+    const first = Math.ceil(low / step);
+    const count = Math.min(100, Math.floor(high / step) - first + 1);
+    return Array.from({ length: count }, (_, k) => [(first + k) * step, format((first + k) * step, 12)]);
+  }
+
+  grid(titles, { text }) {
     const { x, y, width, height } = this.box;
     const [low, high] = [this.toData([x, y + height]), this.toData([x + width, y])];
     const label = (content, attributes) => svg("text", { fill: text, "fill-opacity": 0.75, "font-size": 12, ...attributes }, content);
     const parts = [svg("rect", { ...this.box, fill: "none", stroke: text, "stroke-opacity": 0.2 })];
     for (const axis of [0, 1]) {
-      const step = Math.max(this.roundStep(48, axis), axis === 0 && xTicks ? 1 : 0);
-      for (let k = Math.ceil(low[axis] / step), count = 0; k * step <= high[axis] && count < 100; k++, count++) {
-        const at = this.toScreen([k * step, k * step])[axis];
+      for (const [value, name] of this.ticks?.[axis] ?? this.roundTicks(axis, low[axis], high[axis])) {
+        if (value < low[axis] || value > high[axis]) continue;
+        const at = this.toScreen([value, value])[axis];
         const ends = axis ? { x1: x, x2: x + width, y1: at, y2: at } : { x1: at, x2: at, y1: y, y2: y + height };
         const place = axis ? { x: x - 5, y: at + 4, "text-anchor": "end" } : { x: at, y: y + height + 14, "text-anchor": "middle" };
-        parts.push(svg("line", { ...ends, stroke: text, "stroke-opacity": k ? 0.07 : 0.3 }), label(format(k * step, 12), place));
+        parts.push(svg("line", { ...ends, stroke: text, "stroke-opacity": value && !this.ticks?.[axis] ? 0.07 : 0.25 }), label(name, place));
       }
     }
     const centred = { "text-anchor": "middle" };

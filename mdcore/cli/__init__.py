@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from mdcore.cli.reproduce import reproduce
 from mdcore.cli.run import run
 from mdcore.cli.serve import serve
 
@@ -15,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(run)
+app.command()(reproduce)
 
 
 def main() -> None:

@@ -40,18 +40,19 @@ def run(
     p: Annotated[float, _run("The norm, above 1.", "--p")] = 2.0,
     beta: Annotated[float | None, _run("The potential's degree. Default: p.")] = None,
     method: Annotated[str, _run("md or nmd.")] = "md",
-    loss: Annotated[str, _run("exponential or logistic.")] = "exponential",
+    loss: Annotated[str, _run("exponential, logistic, or square for regression.")] = "exponential",
     step_size: Annotated[float | None, _run("η. Default: a stable one.")] = None,
     steps: Annotated[float, _run("The number of exact steps.")] = 1e6,
     decay: Annotated[float, _run("N-MD's λ.")] = 1.0,
     warm_start: Annotated[bool, _run("Start N-MD with MD steps.", "--warm-start")] = False,
     fast_forward: Annotated[float | None, _run("Go on to t = 10^this by the flow.")] = None,
+    device: Annotated[str, _run("cpu, cuda, cuda:N or auto.")] = "cpu",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Run mirror descent on a table, and compare the result with the solved target."""
     rule = mdcore.Rule(mdcore.Potential(p, beta), method, step_size, decay, warm_start)
-    if fast_forward is not None and rule.normalized:
-        raise ValueError("--fast-forward needs --method md: N-MD has no fast-forward.")
+    if fast_forward is not None and (rule.normalized or loss in ("square", "hinge")):
+        raise ValueError("--fast-forward needs --method md and the exponential or logistic loss.")
     with progress_bar() as bar:
         task = bar.add_task("Reading the table", total=None)
         table = mdcore.read_table(
@@ -64,6 +65,7 @@ def run(
             header=header,
             decimal=decimal,
             worksheet=worksheet,
+            regression=loss == "square",
         )
         bar.update(task, description="Taking steps", total=steps)
         (result,) = mdcore.descend_many(
@@ -72,6 +74,7 @@ def run(
             [rule],
             loss=loss,
             steps=steps,  # type: ignore[arg-type]  # so that 1e6 can be typed
+            device=device,
             progress=lambda step: bar.update(task, completed=step),
         )
         if fast_forward is not None and result.status != "diverged":
@@ -87,13 +90,22 @@ def _names(text: str | None) -> list[str] | None:
 
 
 def _report(table: "Table", run: "Run") -> dict[str, Any]:
-    notes, best, separable = list(table.notes), None, True
+    notes, (X, y), loss = list(table.notes), (table.X, table.y), run.problem.loss
+    target = max_margin = gap = separable = None
     try:
-        best = mdcore.max_margin(table.X, table.y, run.potential.p)
-    except (mdcore.NotSeparableError, mdcore.UncertifiedError) as error:
+        if loss.regression:
+            fit = mdcore.closest_fit(X, y, run.potential, run.w0)
+            target, gap = fit.weights, fit.gap
+        elif loss.exponential_tail:
+            separable, best = True, mdcore.max_margin(X, y, run.potential.p)
+            target, max_margin, gap = best.direction, best.margin, best.gap
+    except mdcore.NotSeparableError as error:
+        separable = False
         notes.append(str(error))
-        separable = not isinstance(error, mdcore.NotSeparableError)
-    columns = run.columns(best.direction if best else None)
+    except (mdcore.NoExactFitError, mdcore.UncertifiedError) as error:
+        separable = None if loss.regression else True
+        notes.append(str(error))
+    columns = run.columns(target)
     last = {name: float(columns[name][-1]) for name in columns if name not in ("step", "phase")}
     return {
         "rows": len(table.y),
@@ -111,9 +123,9 @@ def _report(table: "Table", run: "Run") -> dict[str, Any]:
         "weights": run.weights.tolist(),
         **{name: value if math.isfinite(value) else None for name, value in last.items()},
         "separable": separable,
-        "max_margin": best.margin if best else None,
-        "gap": best.gap if best else None,
-        "target": best.direction.tolist() if best else None,
+        "max_margin": max_margin,
+        "gap": gap,
+        "target": None if target is None else target.tolist(),
         "notes": notes,
     }
 

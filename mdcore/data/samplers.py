@@ -52,6 +52,31 @@ def paper_plane(seed: int) -> tuple[Array, Array]:
     return y[:, None] * np.array(rows), y
 
 
+def sparse_rows(n: int, d: int, nonzeros: int, seed: int) -> tuple[Array, Array]:
+    """The data of Sun et al. (2023), Appendix I.1, which has n = 15, d = 100 and 10 nonzeros.
+
+    In each aᵢ, positions drawn with replacement get U(−2, 4). Labels are random, and xᵢ = yᵢaᵢ.
+    """
+    random = np.random.RandomState(seed)
+    rows = np.zeros((n, d))
+    for row in rows:
+        positions = random.randint(0, d, nonzeros, dtype=np.int64)
+        row[positions] = random.uniform(-2, 4, nonzeros)
+    y = random.choice([-1.0, 1.0], n)
+    return y[:, None] * rows, y
+
+
+def teacher(n: int, d: int, nonzeros: int, seed: int) -> tuple[Array, Array]:
+    """Standard normal features, and the responses of a planted w* of unit length.
+
+    w* has equal weights of random sign on the first `nonzeros` features.
+    """
+    random = np.random.RandomState(seed)
+    X, signs = random.normal(size=(n, d)), random.choice([-1.0, 1.0], d)
+    planted = min(nonzeros, d)
+    return X, X[:, :planted] @ signs[:planted] / np.sqrt(planted)
+
+
 def start(d: int, scale: float, seed: int) -> Array:
     """Normal starting weights with standard deviation `scale`, kept to four digits.
 

@@ -1,5 +1,6 @@
 """A file's cells as numbers and text, before any column is given a role; and the size limits."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -64,7 +65,7 @@ def too_large(what: str) -> ValueError:
 
 def fold(text: str) -> str:
     """Text as it is compared: without case or stray spaces."""
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def quote(text: str) -> str:

@@ -85,6 +85,9 @@ def select(
         columns = _find(sheet, [features] if isinstance(features, str) else features)
         if target in columns:
             raise ValueError(f"{quote(sheet.names[target])} is the label; it cannot be a feature.")
+        used = {*columns, target}
+        if rest := [name for j, name in enumerate(sheet.names) if j not in used]:
+            notes.append(f"Left out {plural(len(rest), 'column')} not chosen: {listing(rest)}.")
     if not columns:
         raise ValueError("There is no feature: no column of numbers besides the label.")
 

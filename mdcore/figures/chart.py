@@ -25,6 +25,7 @@ class Line:
     guide: bool = False  # from theory, not from a run
     times: Sequence[str] = ()  # what hovering says in place of x
     values: Array | None = None  # and in place of y
+    marker: str = ""  # a Plotly symbol, to draw the points and no line
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +37,15 @@ class Chart:
     y: Axis
     lines: list[Line] = field(default_factory=list)
     flow_from: float | None = None  # the x at which the fast-forward begins
-    value_name: str = ""
+    value_name: str = ""  # what hovering calls a line's `values`
+    same_scale: bool = False  # on both axes
 
     def plotly(self) -> dict[str, Any]:
         """The figure as a plain dict, which `plotly.graph_objects.Figure` accepts."""
         layout: dict[str, Any] = {"xaxis": _axis(self.x), "yaxis": _axis(self.y), "shapes": []}
+        if self.same_scale:
+            layout["yaxis"] |= {"scaleanchor": "x", "constrain": "domain"}
+            layout["xaxis"] |= {"constrain": "domain"}
         if self.flow_from is not None and self.x.limits:
             band = {"x0": self.flow_from, "x1": self.x.limits[1], "y0": 0, "y1": 1, "yref": "paper"}
             look = {"fillcolor": "rgba(138,143,156,0.12)", "line": {"width": 0}, "layer": "below"}
@@ -57,10 +62,14 @@ class Chart:
             "y": numbers(line.y, 7),
             "line": {"color": line.pen.color, "width": 1.2 if line.guide else 2.2, "dash": dash},
         }
+        if line.marker:
+            trace |= {"mode": "markers", "marker": {"symbol": line.marker, "size": 8}}
         if line.guide:
             return trace | {"hovertemplate": "%{fullData.name}<extra></extra>"}
         value = "%{y:.6~g}" if line.values is None else "%{customdata:.6~g}"
-        text = f"%{{fullData.name}}<br>t = %{{text}}<br>{self.value_name} = {value}<extra></extra>"
+        where = "t = %{text}" if line.times else self.x.title + " = %{x}"
+        name = self.value_name or self.y.title
+        text = f"%{{fullData.name}}<br>{where}<br>{name} = {value}<extra></extra>"
         extra = {} if line.values is None else {"customdata": numbers(line.values, 7)}
         return trace | extra | {"text": list(line.times), "hovertemplate": text}
 

@@ -51,7 +51,7 @@ class Curves:
             lines = [replace(line, y=np.where(line.y > 0, line.y, np.nan)) for line in lines]
             y = replace(y, limits=_decades([line.y for line in lines if not line.guide]))
         x, flow_from = self.timeline.axis(), self.timeline.flow_from
-        return Chart(name, title, reading, x, y, lines, flow_from, value_name=y.title)
+        return Chart(name, title, reading, x, y, lines, flow_from)
 
     def bregman(self) -> Chart:
         lines, floored = [], False
@@ -89,7 +89,7 @@ class Curves:
             else:
                 lines += self._guide(pen, rate, time, frame["norm"], 0.0, at_end=True)
         reading = "The weights grow for ever. Dotted: (log t)/γ for MD, a power of t for N-MD."
-        if not self.results.separable:
+        if not self.results.solvable:
             reading = "Without a separating boundary the weights need not grow."
         return self.chart("norm", "Norm", reading, Axis("‖w‖ₚ", log=True), lines)
 
@@ -115,7 +115,11 @@ class Curves:
             lines.append(line(_squeeze(decades), values=decades))
         heights = np.concatenate([[0.0], *(line.y for line in lines)])
         reading = "The mean training loss."
-        if self.results.targets and any(not run.rule.normalized for run in self.results.runs):
+        if (
+            self.results.targets
+            and self.timeline.last > 1
+            and any(not run.rule.normalized for run in self.results.runs)
+        ):
             time = np.geomspace(1, max(self.timeline.last, 1), 30)
             guide = Pen("1/t", NEUTRAL, GUIDE_DASH)
             lines.append(Line(guide, self.timeline.place(time), _squeeze(-time), guide=True))

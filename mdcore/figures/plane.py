@@ -23,21 +23,19 @@ def shape(kind: str, pen: Pen, run: int | None, tip: str = "", **more: Any) -> S
     return {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip} | more
 
 
-def boundaries(k: int, pen: Pen, moving: Array, target: Array | None, margin: float) -> list[Shape]:
-    """Run k's boundary at each row, and its target's with the band |a·x + c| ≤ margin.
-
-    A line is (a₁, a₂, c) for a·x + c = 0.
-    """
-    rows = numbers(divide(moving, np.abs(moving).max(axis=1, keepdims=True)))
+def boundaries(k: int, pen: Pen, moving: Array, target: Array | None) -> list[Shape]:
+    """Run k's boundary at each row, and its target's. A line is (a₁, a₂, c) for a·x + c = 0."""
+    rows = numbers(unit(moving, math.inf))
     shapes = [shape("line", pen, k, f"Boundary of {pen.label}", rows=rows, width=2.5)]
     if target is not None:
         dashed, line = Pen(pen.label, pen.color, TARGET_DASH), numbers(target, 8)
-        tip = f"Target of {pen.label}, with the margin {margin:.6g}"
-        shapes[:0] = [
-            shape("band", pen, k, line=line, margin=margin),
-            shape("line", dashed, k, tip, line=line, width=1.5),
-        ]
+        shapes.append(shape("line", dashed, k, f"Target of {pen.label}", line=line, width=1.5))
     return shapes
+
+
+def scaled_to_margin(path: Array, worst: Array) -> Array:
+    """The path until its smallest margin, `worst`, reaches 1, and scaled back to that after."""
+    return path / np.maximum(worst, 1)[:, None]
 
 
 def shown_rows(results: Results, n: int) -> Any:
@@ -57,17 +55,17 @@ def extent(points: Array, room: float = 0.16) -> list[float]:
 
 def board(results: Results) -> dict[str, Any]:
     scene = results.scene
-    X, y = scene.data.arrays()
+    X, y = (scene.problem.X[:, :2], scene.problem.y) if scene.problem else scene.data.arrays()
     shapes: list[Shape] = []
     for k, (run, pen) in enumerate(zip(results.runs, pens(scene.runs), strict=False)):
         target, width = results.target(run), (0, 3 - scene.dimension)
         moving = np.pad(results.frames[k]["weights"], ((0, 0), width))
-        if target is None:
-            shapes += boundaries(k, pen, moving, None, 0.0)
-            continue
-        shapes += boundaries(k, pen, moving, np.pad(target.direction, width), target.margin)
-        support = numbers(X[target.support[:_MOST_RINGS]], 9)
-        shapes.append(shape("rings", pen, k, points=support, radius=9.5 + 2.5 * k))
+        line = None if target is None else np.pad(target.direction, width)
+        shapes += boundaries(k, pen, moving, line)
+        if target is not None and line is not None:
+            support = numbers(X[target.support[:_MOST_RINGS]], 9)
+            shapes.append(shape("band", pen, k, line=numbers(line, 8), margin=target.margin))
+            shapes.append(shape("rings", pen, k, points=support, radius=9.5 + 2.5 * k))
     rows = shown_rows(results, len(X))
     corners = X if scene.intercept else np.vstack([X, [0.0, 0.0]])
     reading = (
@@ -96,8 +94,7 @@ def weight_space(results: Results) -> dict[str, Any]:
     shapes: list[Shape] = []
     seen = [np.zeros((1, 2))]
     for k, (run, frame, pen) in enumerate(drawn):
-        worst = frame["margin"] * frame["norm"]
-        path = (frame["weights"] / np.maximum(worst, 1)[:, None])[:, :2]
+        path = scaled_to_margin(frame["weights"], frame["margin"] * frame["norm"])[:, :2]
         if target := results.target(run):
             best = target.direction / target.margin
             ball = _ball(target, best)

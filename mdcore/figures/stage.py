@@ -7,10 +7,9 @@ import numpy as np
 
 from mdcore.figures.chart import Chart
 from mdcore.figures.curves import Curves
-from mdcore.figures.style import numbers, pens, time_label
+from mdcore.figures.style import Pen, numbers, pens, time_label
 from mdcore.figures.timeline import Timeline
 from mdcore.linear import theory
-from mdcore.linear.flow import flow_obstacle
 from mdcore.linear.norms import norm, unit
 from mdcore.linear.run import Run
 from mdcore.scenes.results import Results
@@ -23,13 +22,11 @@ def classification(results: Results, pictures: Sequence[Panel]) -> dict[str, Any
     curves = Curves(results)
     charts = [curves.bregman(), curves.margin(), curves.norm(), curves.loss()]
     panels = [*pictures, _readings(results), *map(chart_panel, charts)]
-    notes = [theory.coverage(run, results.separable) for run in results.runs]
-    return stage(results, panels, notes)
+    return stage(results, panels)
 
 
-def stage(
-    results: Results, panels: Sequence[Panel], notes: Sequence[theory.Coverage]
-) -> dict[str, Any]:
+def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
+    notes = [theory.coverage(run, results.solvable) for run in results.runs]
     timeline = Timeline.of(results)
     drawn = zip(results.runs, results.frames, pens(results.scene.runs), notes, strict=False)
     return {
@@ -52,9 +49,20 @@ def stage(
     }
 
 
-def chart_panel(chart: Chart) -> Panel:
+def still(panels: Sequence[Panel], key: Sequence[Pen] = ()) -> dict[str, Any]:
+    """A stage with no player. `key` is its legend."""
+    return {"runs": [], "panels": panels, "messages": [], "key": [vars(pen) for pen in key]}
+
+
+def chart_panel(chart: Chart, span: int = 3) -> Panel:
+    """`span` is the width on a large screen, in twelfths."""
     words = {"name": chart.name, "title": chart.title, "reading": chart.reading}
-    return {"kind": "chart", **words, "figure": chart.plotly()}
+    return {
+        "kind": "chart",
+        **words,
+        "figure": chart.plotly(),
+        "span": span,
+    }
 
 
 def table_panel(name: str, title: str, reading: str, columns: list[str], rows: list[Any]) -> Panel:
@@ -85,7 +93,7 @@ def _hold(run: Run, working: bool) -> str:
         return f"diverged; {where}"
     if working and run.status == "finished":
         return "computing…"
-    if flow_obstacle(run):
+    if run.rule.normalized:
         return f"{where}: N-MD has no fast-forward"
     return where
 
@@ -95,15 +103,15 @@ def _messages(results: Results) -> list[dict[str, str]]:
     hints = []
     if problem is None:
         hints.append("The board is empty. Click it to add a point, or choose an example.")
-    elif problem.n > 1 and np.ptp(problem.y) == 0 and results.separable:
+    elif problem.n > 1 and np.ptp(problem.y) == 0 and results.targets:
         hints.append("All points are of one class, so the boundary only keeps them on one side.")
     warnings = list(results.problems)
-    if not results.separable:
+    if not results.solvable:
         warnings[0] += " The runs go on without a target."
     for spec, run in zip(scene.runs, results.runs, strict=False):
         if run.status == "diverged":
             warnings.append(f"{spec.label} diverged. {run.cause}")
-        elif run.status == "stopped" and results.separable and not results.stopped:
+        elif run.status == "stopped" and results.solvable and not results.stopped:
             hints.append(f"{spec.label}: {run.cause}")
     return [{"level": "warning", "text": text} for text in warnings] + [
         {"level": "hint", "text": text} for text in hints

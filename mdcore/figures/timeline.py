@@ -54,7 +54,7 @@ class Timeline:
     def axis(self) -> Axis:
         decades = [1, 4, 12, 30, 100, 1000] if self.last > 12 else [1, 2, 4, 6, 9, 12]
         if not self.has_flow:
-            decades = list(range(1, 16, 1 if self.last <= 5 else 2))
+            decades = list(range(1, 6) if self.last <= 5 else range(2, 16, 2))
         ticks = {float(self.place(k)): power_of_ten(k) for k in decades if k <= self.last + 1e-9}
         title = "step t (shaded: fast-forward)" if self.has_flow else "step t"
         return Axis(title, limits=(0.0, float(self.place(self.last))), ticks={0.0: "0", **ticks})

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from mdcore import checks
 from mdcore.checks import Array
-from mdcore.linear.engine_cpu import CpuEngine
+from mdcore.linear import devices
 from mdcore.linear.kernel import WARMING
 from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
@@ -38,13 +38,14 @@ class Descent:
     ) -> None:
         if not rules:
             raise ValueError("Give at least one rule to run.")
-        checks.choice("device", device, ["cpu"])
         self.problem, self.w0 = problem, problem.start(w0)
         self.rules = [rule.resolve(problem, self.w0) for rule in rules]
         self.step = 0
         z0 = np.array([_mirror_of_start(rule.potential, self.w0) for rule in self.rules])
-        self._engine = CpuEngine(problem, self.rules, self.w0, z0)
+        self.device = devices.choose(device, problem, len(rules))
+        self._engine = devices.engine(self.device, problem, self.rules, self.w0, z0)
         self._traces: list[list[Trace]] = [[] for _ in rules]
+        self._unmeasured: list[list[tuple[int, Array]]] = [[] for _ in rules]
 
     @classmethod
     def resume(cls, run: Run) -> "Descent":
@@ -87,9 +88,9 @@ class Descent:
         path = self._engine.advance(np.union1d(recorded, [end]), live)
         for k in live:
             reached = recorded[recorded <= self._engine.steps[k]]
-            if len(reached):
-                weights = path[k, : len(reached)].copy()
-                self._traces[k].append(Trace.at_steps(self.problem, reached, weights))
+            self._unmeasured[k] += zip(
+                reached.tolist(), path[k, : len(reached)].copy(), strict=True
+            )
 
     def runs(self, *, stopped: bool = False) -> list[Run]:
         """Each rule's run so far. `stopped` marks them as cut short."""
@@ -97,6 +98,11 @@ class Descent:
 
     def _run(self, k: int, stopped: bool) -> Run:
         engine, rule, parts = self._engine, self.rules[k], self._traces[k]
+        if waiting := self._unmeasured[k]:
+            # Only now, since BLAS's threads would go on spinning in the way of the loop's own.
+            at, weights = zip(*waiting, strict=True)
+            parts.append(Trace.at_steps(self.problem, at, np.array(weights)))
+            waiting.clear()
         steps = int(engine.steps[k])
         if steps not in _RECORDED:
             parts = [*parts, Trace.at_steps(self.problem, [steps], engine.w[k : k + 1])]

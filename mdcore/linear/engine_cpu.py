@@ -1,4 +1,4 @@
-"""The CPU engine: the compiled loop, one thread a rule."""
+"""The CPU engine: the compiled loop, with a thread for each rule or each part of a large table."""
 
 import os
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdcore.checks import Array
-from mdcore.linear import kernel
+from mdcore.linear import kernel, split
 from mdcore.linear.problem import Problem
 from mdcore.linear.rules import Rule
 
@@ -28,10 +28,12 @@ class CpuEngine:
         self._columns = np.arange(problem.d)
         if used.any() and all(rule.potential.p == rule.potential.beta for rule in rules):
             self._columns = np.flatnonzero(used)
-        self._rows = kernel.lay_out(problem.rows[:, self._columns])
-        entries = self._rows.narrow.size + self._rows.dense.size + 4 * self._rows.values.size
+        rows = problem.rows if len(self._columns) == problem.d else problem.rows[:, self._columns]
+        self._parts = split.lay_out(rows, problem.aims)
+        entries = sum(map(split.entries, self._parts))
         self._seconds = 1e-9 * (100 + 0.5 * entries + 3 * problem.n + 6 * problem.d)
-        self._threads = min(len(rules), os.cpu_count() or 1)
+        self._seconds /= len(self._parts)
+        self._threads = min(len(rules), max(1, (os.cpu_count() or 1) // len(self._parts)))
 
     @property
     def seconds_per_step(self) -> float:
@@ -52,22 +54,21 @@ class CpuEngine:
 
     def _advance_one(self, k: int, stops: NDArray[np.int64], path: Array) -> None:
         rule, columns, width = self._rules[k], self._columns, len(self._columns)
-        psi = rule.potential
+        psi, problem = rule.potential, self._problem
         settings = kernel.Settings(
-            self._problem.loss.code, psi.p, psi.beta, rule.eta, float(rule.decay), rule.normalized
+            problem.loss.code,
+            psi.p,
+            psi.beta,
+            rule.eta,
+            float(rule.decay),
+            rule.normalized,
+            problem.divisor,
         )
         state = np.zeros((4, kernel.padded(width)))
         state[0, :width], state[1, :width] = self.z[k, columns], self.w[k, columns]
         recorded = np.zeros((len(stops), state.shape[1]))
-        self.steps[k], self.switched[k] = kernel.take_steps(
-            self._rows,
-            settings,
-            self.steps[k],
-            self.switched[k],
-            stops,
-            state,
-            kernel.workspace(self._rows),
-            recorded,
+        self.steps[k], self.switched[k] = split.take_steps(
+            self._parts, settings, int(self.steps[k]), int(self.switched[k]), stops, state, recorded
         )
         self.z[k, columns], self.w[k, columns] = state[:2, :width]
         path[:, columns] = recorded[:, :width]

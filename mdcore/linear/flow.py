@@ -31,6 +31,8 @@ def flow_obstacle(run: Run) -> str:
     """Why this run has no fast-forward, or "" if it has one."""
     if run.status == "diverged":
         return "A diverged run has no fast-forward."
+    if not run.problem.loss.exponential_tail:
+        return f"The {run.problem.loss.name} loss has no fast-forward: its runs come to rest."
     if run.rule.normalized:
         return "N-MD has no fast-forward: the flow describes MD's small steps only."
     return ""

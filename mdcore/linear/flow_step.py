@@ -13,7 +13,7 @@ import numpy as np
 
 from mdcore.checks import Array
 from mdcore.linear import kernel
-from mdcore.linear.kernel import dot
+from mdcore.linear.compiled_maps import absolute_sum, dot, inverse, mirror, signed_power
 from mdcore.linear.losses import EXPONENTIAL
 from mdcore.linear.simd import compiled, inlined
 
@@ -68,7 +68,7 @@ def _objective(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_r
     for i in range(len(margins)):
         margins[i] = dot(flow.rows[i], w) + flow.offsets[i]
     kernel.pull_and_value(flow.loss, margins, log_h, pulls, values)
-    return dot(z, w) / flow.beta - dot(anchor, w) + kernel.absolute_sum(values)
+    return dot(z, w) / flow.beta - dot(anchor, w) + absolute_sum(values)
 
 
 @compiled
@@ -79,7 +79,7 @@ def _linearize(flow: Flow, z: Array, w: Array, by_row: Array) -> tuple[Array, Ar
     g = np.empty(d)
     for j in range(d):
         g[j] = max(abs(z[j]) / z_scale, 1e-12)
-    kernel.signed_power(g.copy(), 1.0, 1 / (p - 1) - 1, g)
+    signed_power(g.copy(), 1.0, 1 / (p - 1) - 1, g)
     for j in range(d):
         g[j] *= w_scale / z_scale / (p - 1)
     margins, pulls = by_row[0], by_row[1]
@@ -161,10 +161,10 @@ def _stage(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: 
             # Step in the variable of which the other is a smooth function.
             if flow.p > 2:
                 _combine(trial_w, w, length, dw)
-                kernel.mirror(trial_w, flow.p, flow.beta, trial_z)
+                mirror(trial_w, flow.p, flow.beta, trial_z)
             else:
                 _combine(trial_z, z, length, dz)
-                kernel.inverse(trial_z, flow.p, flow.beta, trial_w)
+                inverse(trial_z, flow.p, flow.beta, trial_w)
             trial = _objective(flow, log_h, anchor, trial_z, trial_w, by_row)
             if trial <= value - 0.01 * length * decrement + 1e-12 * (scale + abs(value)):
                 break
@@ -201,7 +201,7 @@ def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
         for earlier in range(s):
             _add(anchor, _STAGES[s, earlier], changes[earlier])
         _combine(w, w0, _TIMES[s] * span, velocity)
-        kernel.mirror(w, flow.p, flow.beta, z)
+        mirror(w, flow.p, flow.beta, z)
         log_h = flow.log_rate + tau + _TIMES[s] * span + math.log(span / 4)
         taken = _stage(flow, log_h, anchor, z, w, by_row)
         work += abs(taken)

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from mdcore.checks import Array
 from mdcore.linear import simd
-from mdcore.linear.losses import EXPONENTIAL
-from mdcore.linear.simd import compiled, inlined, summing
+from mdcore.linear.compiled_maps import absolute_sum, dot, inverse
+from mdcore.linear.losses import EXPONENTIAL, HINGE, SQUARE
+from mdcore.linear.simd import LANES, compiled, inlined, summing
 
 LARGEST_WEIGHT = 1e150  # Beyond it a margin may overflow.
-LANES = 4  # Vectors are padded to a multiple of this, so that no loop has a scalar tail.
 WARMING = -1
 
 
@@ -23,82 +23,14 @@ class Settings(NamedTuple):
     step_size: float
     decay: float
     normalized: bool
-
-
-@inlined
-def signed_power(x: Array, scale: float, exponent: float, out: Array) -> None:
-    """out = sign(x)·|scale·x|^exponent."""
-    if exponent == 1.0:
-        for j in range(len(x)):
-            out[j] = scale * x[j]
-    elif exponent == 2.0:
-        for j in range(len(x)):
-            out[j] = scale * x[j] * abs(scale * x[j])
-    elif exponent == 0.5:
-        for j in range(len(x)):
-            out[j] = math.copysign(math.sqrt(abs(scale * x[j])), x[j])
-    elif len(x) < LANES:
-        for j in range(len(x)):
-            out[j] = math.copysign(abs(scale * x[j]) ** exponent, x[j])
-    else:
-        for j in range(len(x)):
-            size = abs(scale * x[j])
-            power = simd.exp(exponent * simd.log(size))
-            out[j] = math.copysign(power if 1e-307 < size < math.inf else size, x[j])
-
-
-@summing
-def dot(x: Array, y: Array) -> float:
-    total = 0.0
-    for j in range(len(x)):
-        total += x[j] * y[j]
-    return total
-
-
-@summing
-def absolute_sum(x: Array) -> float:
-    total = 0.0
-    for j in range(len(x)):
-        total += abs(x[j])
-    return total
-
-
-@inlined
-def norm_gradient(x: Array, p: float, degree: float, factor: float, out: Array) -> None:
-    """out = (factor·‖x‖ₚ)^degree · J(x). The mirror map and its inverse both have this form."""
-    largest = 0.0
-    for j in range(len(x)):
-        largest = max(largest, abs(x[j]))
-    if largest < 1e-307:
-        out[:] = 0.0
-        return
-    signed_power(x, 1 / largest, p - 1, out)
-    total = dot(x, out) / largest
-    scale = (factor * largest) ** degree * total ** ((degree + 1) / p - 1)
-    for j in range(len(x)):
-        out[j] *= scale
-
-
-@inlined
-def inverse(z: Array, p: float, beta: float, w: Array) -> None:
-    if p == beta:
-        signed_power(z, 1.0, 1 / (p - 1), w)
-    else:
-        norm_gradient(z, p / (p - 1), 1 / (beta - 1), p / beta, w)
-
-
-@inlined
-def mirror(w: Array, p: float, beta: float, z: Array) -> None:
-    if p == beta:
-        signed_power(w, 1.0, p - 1, z)
-    else:
-        norm_gradient(w, p, beta - 1, (beta / p) ** (1 / (beta - 1)), z)
+    divisor: int  # what the sum of the rows' losses is divided by
 
 
 class Rows(NamedTuple):
     """The rows aᵢ, laid out for the loop. One of three layouts is filled; see `lay_out`."""
 
     n: int
+    aims: Array  # subtracted from the products; empty in classification
     narrow: Array  # d × padded n
     dense: Array  # n × d
     values: Array  # n × the longest row's number of nonzeros
@@ -109,7 +41,7 @@ def padded(length: int) -> int:
     return length if length < LANES else -(-length // LANES) * LANES
 
 
-def lay_out(rows: Array) -> Rows:
+def lay_out(rows: Array, aims: Array) -> Rows:
     """Choose the layout whose inner loops are longest and touch the least memory."""
     n, d = rows.shape
     narrow = dense = values = np.zeros((0, 0))
@@ -122,8 +54,8 @@ def lay_out(rows: Array) -> Rows:
         order = np.argsort(rows == 0, axis=1, kind="stable")[:, :longest]
         values, columns = np.take_along_axis(rows, order, axis=1), order.astype(np.uint32)
     else:
-        dense = np.array(rows, order="C")
-    return Rows(n, narrow, dense, values, columns)
+        dense = np.ascontiguousarray(rows)
+    return Rows(n, aims if aims.any() else np.zeros(0), narrow, dense, values, columns)
 
 
 @summing
@@ -137,7 +69,20 @@ def _margins(rows: Rows, first: int, last: int, w: Array, margins: Array) -> Non
             for i in range(len(margins)):
                 margins[i] += narrow[j, i] * weight
     elif dense.size:
-        for i in range(first, last):
+        # Four rows at a time keep more of the memory's bandwidth in use.
+        for i in range(first, last - 3, 4):
+            a, b, c, d = dense[i], dense[i + 1], dense[i + 2], dense[i + 3]
+            ma = mb = mc = md = 0.0
+            for j in range(len(a)):
+                ma, mb, mc, md = (
+                    ma + a[j] * w[j],
+                    mb + b[j] * w[j],
+                    mc + c[j] * w[j],
+                    md + d[j] * w[j],
+                )
+            k = i - first
+            margins[k], margins[k + 1], margins[k + 2], margins[k + 3] = ma, mb, mc, md
+        for i in range(last - (last - first) % 4, last):
             margins[i - first] = dot(dense[i], w)
     else:
         for i in range(first, last):
@@ -145,6 +90,9 @@ def _margins(rows: Rows, first: int, last: int, w: Array, margins: Array) -> Non
             for k in range(values.shape[1]):
                 total += values[i, k] * w[columns[i, k]]
             margins[i - first] = total
+    if len(rows.aims):
+        for i in range(first, last):
+            margins[i - first] -= rows.aims[i]
 
 
 @summing
@@ -154,11 +102,15 @@ def _accumulate(rows: Rows, first: int, last: int, pulls: Array, force: Array) -
         for j in range(len(narrow)):
             force[j] += dot(narrow[j], pulls)
     elif dense.size:
-        for i in range(first, last):
+        for i in range(first, last - 3, 4):
+            a, b, c, d, k = dense[i], dense[i + 1], dense[i + 2], dense[i + 3], i - first
+            pa, pb, pc, pd = pulls[k], pulls[k + 1], pulls[k + 2], pulls[k + 3]
+            for j in range(len(a)):
+                force[j] += pa * a[j] + pb * b[j] + pc * c[j] + pd * d[j]
+        for i in range(last - (last - first) % 4, last):
             pull, row = pulls[i - first], dense[i]
-            if pull != 0.0:
-                for j in range(len(row)):
-                    force[j] += pull * row[j]
+            for j in range(len(row)):
+                force[j] += pull * row[j]
     else:
         for i in range(first, last):
             pull = pulls[i - first]
@@ -172,6 +124,12 @@ def pull_and_value(loss: int, margins: Array, shift: float, pulls: Array, values
     if loss == EXPONENTIAL:
         for i in range(len(margins)):
             pulls[i] = values[i] = simd.exp(shift - margins[i])
+    elif loss == SQUARE:
+        for i in range(len(margins)):
+            pulls[i], values[i] = -2.0 * margins[i], margins[i] ** 2
+    elif loss == HINGE:
+        for i in range(len(margins)):
+            pulls[i], values[i] = 1.0 * (margins[i] < 1.0), max(0.0, 1.0 - margins[i])
     else:
         for i in range(len(margins)):
             m = margins[i]
@@ -183,16 +141,21 @@ def pull_and_value(loss: int, margins: Array, shift: float, pulls: Array, values
 
 
 @inlined
-def _force(rows: Rows, loss: int, shifted: bool, w: Array, work: Array, force: Array) -> float:
-    """Set force = −n∇L(w) and return nL(w). If `shifted`, both carry one unknown factor.
+def _force(
+    rows: Rows, loss: int, shifted: bool, step: int, w: Array, work: Array, force: Array
+) -> tuple[float, float]:
+    """Set force = −Σ∇ℓ·e^shift, and return Σℓ·e^shift and the shift, which is 0 unless `shifted`.
 
     Rows go through in blocks, so a large table is read from memory once a step and not twice.
+    Odd steps go backwards, and so begin with the rows that are still in the cache.
     """
     margins, pulls, values = work[0], work[1], work[2]
     total, shift = 0.0, math.inf if shifted else 0.0
     for j in range(len(force)):
         force[j] = 0.0
-    for first in range(0, rows.n, len(margins)):
+    last = (rows.n - 1) // len(margins) * len(margins) if rows.n > len(margins) else 0
+    for offset in range(0, rows.n, len(margins)):
+        first = last - offset if step % 2 else offset
         size = min(len(margins), rows.n - first)
         _margins(rows, first, first + size, w, margins)
         if shifted:
@@ -201,7 +164,7 @@ def _force(rows: Rows, loss: int, shifted: bool, w: Array, work: Array, force: A
                 lowest = min(lowest, margins[i])
             if loss != EXPONENTIAL:
                 lowest = max(lowest, 0.0)
-            if first and lowest < shift:
+            if offset and lowest < shift:
                 rescale = simd.exp(lowest - shift)
                 total *= rescale
                 for j in range(len(force)):
@@ -212,13 +175,37 @@ def _force(rows: Rows, loss: int, shifted: bool, w: Array, work: Array, force: A
             pulls[i] = values[i] = 0.0
         total += absolute_sum(values)
         _accumulate(rows, first, first + size, pulls, force)
-    return total
+    return total, shift
 
 
 def workspace(rows: Rows) -> Array:
     """Room for one block's margins, pulls and values."""
-    block = max(LANES, 32_768 // rows.dense.shape[1]) if rows.dense.size else rows.n
+    block = max(2 * LANES, 8_192 // rows.dense.shape[1]) if rows.dense.size else rows.n
     return np.zeros((3, padded(min(block, rows.n))))
+
+
+@inlined
+def _update(
+    settings: Settings, step: int, switched: int, total: float, state: Array
+) -> tuple[int, int]:
+    """Take the step whose force is in state[2]. Returns `step` and `switched` anew.
+
+    Both stay as they are if the step would overflow.
+    """
+    z, w, next_z, next_w = state[0], state[1], state[2], state[3]
+    rate = settings.step_size / settings.divisor
+    if settings.normalized and switched == WARMING and total <= 0.5:
+        return step, step
+    if settings.normalized and switched != WARMING:
+        rate = settings.step_size / (math.sqrt(1.0 + settings.decay * (step - switched)) * total)
+    for j in range(len(z)):
+        next_z[j] = z[j] + rate * next_z[j]
+    inverse(next_z, settings.p, settings.beta, next_w)
+    if not (absolute_sum(next_w) < LARGEST_WEIGHT and absolute_sum(next_z) < math.inf):
+        return step, switched
+    for j in range(len(z)):
+        z[j], w[j] = next_z[j], next_w[j]
+    return step + 1, switched
 
 
 @compiled
@@ -237,27 +224,43 @@ def take_steps(
     `state` holds z, w and two rows of scratch. `switched` is the step at which N-MD began, or
     WARMING. Returns both anew; a step short of the last stop means the next one would overflow.
     """
-    loss, p, beta, step_size, decay, normalized = settings
-    z, w, next_z, next_w = state[0], state[1], state[2], state[3]
+    w = state[1]
     for stop in range(len(stops)):
         while step < stops[stop]:
-            normalize = normalized and switched != WARMING
-            total = _force(rows, loss, normalize, w, work, next_z)
-            if normalized and not normalize and total <= 0.5:
-                switched = step
-                continue
-            if normalize:
-                rate = step_size / (math.sqrt(1.0 + decay * (step - switched)) * total)
-            else:
-                rate = step_size / rows.n
-            for j in range(len(z)):
-                next_z[j] = z[j] + rate * next_z[j]
-            inverse(next_z, p, beta, next_w)
-            if not (absolute_sum(next_w) < LARGEST_WEIGHT and absolute_sum(next_z) < math.inf):
+            shifted = settings.normalized and switched != WARMING
+            total, _ = _force(rows, settings.loss, shifted, step, w, work, state[2])
+            before = step, switched
+            step, switched = _update(settings, step, switched, total, state)
+            if (step, switched) == before:
                 return step, switched
-            for j in range(len(z)):
-                z[j], w[j] = next_z[j], next_w[j]
-            step += 1
         for j in range(len(w)):
             path[stop, j] = w[j]
     return step, switched
+
+
+# The two halves of a step, for a table that several threads share. See `split.py`.
+
+
+@compiled
+def part_force(
+    rows: Rows, loss: int, shifted: bool, step: int, w: Array, work: Array, out: Array
+) -> None:
+    """`out` receives the force, then the total and the shift."""
+    out[-2], out[-1] = _force(rows, loss, shifted, step, w, work, out[:-2])
+
+
+@compiled
+def join_and_update(
+    settings: Settings, step: int, switched: int, parts: Array, state: Array
+) -> tuple[int, int]:
+    shift, total, force = parts[0, -1], 0.0, state[2]
+    for k in range(len(parts)):
+        shift = min(shift, parts[k, -1])
+    for j in range(len(force)):
+        force[j] = 0.0
+    for k in range(len(parts)):
+        scale = math.exp(shift - parts[k, -1])
+        total += scale * parts[k, -2]
+        for j in range(len(force)):
+            force[j] += scale * parts[k, j]
+    return _update(settings, step, switched, total, state)

@@ -1,4 +1,4 @@
-"""Losses of a linear model, as functions of each row's margin m = aᵢ·w."""
+"""Losses of a linear model, as functions of each row's margin m = aᵢ·w, or residual xᵢ·w − yᵢ."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ import numpy as np
 from mdcore.checks import Array
 
 # How the compiled code tells the losses apart.
-EXPONENTIAL, LOGISTIC = range(2)
+EXPONENTIAL, LOGISTIC, SQUARE, HINGE = range(4)
+_TINY = 1e-300  # stands in for a loss of exactly 0, so that its logarithm is finite
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,23 @@ class Loss:
     name: str
     code: int
     log_value: Callable[[Array], Array]
+    summed: bool = False  # over the rows, and not averaged
+
+    @property
+    def regression(self) -> bool:
+        return self.code == SQUARE
+
+    @property
+    def exponential_tail(self) -> bool:
+        """Only these losses lead to the max margin, and only they have N-MD and a fast-forward."""
+        return self.code in (EXPONENTIAL, LOGISTIC)
 
     def log_total(self, margins: Array) -> Array:
-        """log L, where L is the mean of ℓ along the last axis."""
+        """log L, taken along the last axis."""
         logs = self.log_value(margins)
         largest = logs.max(axis=-1)
-        return largest + np.log(np.exp(logs - largest[..., None]).mean(axis=-1))
+        total = np.exp(logs - largest[..., None]).sum(axis=-1)
+        return largest + np.log(total if self.summed else total / logs.shape[-1])
 
 
 def _log_logistic(m: Array) -> Array:
@@ -36,5 +48,8 @@ LOSSES = {
     for loss in (
         Loss("exponential", EXPONENTIAL, np.negative),
         Loss("logistic", LOGISTIC, _log_logistic),
+        Loss("square", SQUARE, lambda r: 2 * np.log(np.maximum(np.abs(r), _TINY**0.5))),
+        # Summed, and flat from m = 1 on, as in Example 1 of Sun et al. (2023).
+        Loss("hinge", HINGE, lambda m: np.log(np.maximum(1 - m, _TINY)), summed=True),
     )
 }

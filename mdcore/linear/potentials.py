@@ -41,6 +41,8 @@ class Potential:
 
     def mirror(self, w: ArrayLike) -> Array:
         """z = ∇ψ(w) = (β/p)‖w‖ₚ^(β−1) J(w)."""
+        if self.p == self.beta:  # The norm cancels, and at p = 2 nothing is rounded.
+            return np.sign(w) * np.abs(w) ** (self.p - 1)
         size = self.beta / self.p * norm(w, self.p) ** (self.beta - 1)
         return size[..., None] * duality_map(w, self.p)
 

@@ -12,7 +12,10 @@ _MARGINS_AT_ONCE = 2_000_000
 
 
 class Problem:
-    """Minimize the mean loss of a linear model. `rows` holds aᵢ = yᵢxᵢ."""
+    """Minimize the loss of a linear model, a function of `rows @ w − aims`.
+
+    In classification `rows` holds aᵢ = yᵢxᵢ and `aims` is zero. In regression they are X and y.
+    """
 
     def __init__(self, X: ArrayLike, y: ArrayLike, loss: str = "exponential") -> None:
         self.loss = LOSSES[checks.choice("loss", loss, LOSSES)]
@@ -23,15 +26,17 @@ class Problem:
             raise ValueError(f"X needs at least one row and one column, not shape {self.X.shape}.")
         if len(self.y) != self.n:
             raise ValueError(f"X has {self.n} rows but y has {len(self.y)} labels.")
-        if np.abs(self.X).max() > LARGEST_ENTRY:
-            raise ValueError(f"X has entries beyond ±{LARGEST_ENTRY:g}. Rescale the features.")
+        if max(self.X.max(), -self.X.min(), np.abs(self.y).max()) > LARGEST_ENTRY:
+            raise ValueError(f"The data has entries beyond ±{LARGEST_ENTRY:g}. Rescale it.")
         other = self.y[np.abs(self.y) != 1]
-        if other.size:
+        if other.size and not self.loss.regression:
             raise ValueError(
                 f"y must hold the labels +1 and -1 only, but has {other[0]:g}. "
                 "For 0/1 labels pass 2 * y - 1."
             )
-        self.rows: Array = self.y[:, None] * self.X
+        self.rows: Array = self.X.copy() if self.loss.regression else self.y[:, None] * self.X
+        self.divisor = 1 if self.loss.summed else self.n  # L is the rows' sum over this
+        self.aims: Array = self.y * self.loss.regression
 
     def start(self, w0: ArrayLike | None) -> Array:
         """`w0` as checked starting weights. None is zero."""
@@ -43,12 +48,12 @@ class Problem:
         return start
 
     def measure(self, path: Array) -> tuple[Array, Array]:
-        """log L and minᵢ aᵢ·w at each row w of `path`."""
+        """log L and minᵢ aᵢ·w at each row w of `path`. Regression has no margin: NaN."""
         log_loss, worst = np.empty((2, len(path)))
         batch = max(1, _MARGINS_AT_ONCE // self.n)
         for first in range(0, len(path), batch):
             part = slice(first, first + batch)
-            margins = path[part] @ self.rows.T
+            margins = path[part] @ self.rows.T - self.aims
             log_loss[part] = self.loss.log_total(margins)
-            worst[part] = margins.min(axis=-1)
+            worst[part] = np.nan if self.loss.regression else margins.min(axis=-1)
         return log_loss, worst

@@ -53,6 +53,10 @@ class Rule:
 
     def resolve(self, problem: Problem, w0: Array) -> "Rule":
         """This rule with a definite step size."""
+        if self.normalized and not problem.loss.exponential_tail:
+            raise ValueError(
+                f"N-MD divides by the loss, and the {problem.loss.name} loss reaches 0."
+            )
         if self.step_size is not None:
             return self
         return replace(self, step_size=stable_step(self, problem, w0))
@@ -69,9 +73,24 @@ def stable_step(rule: Rule, problem: Problem, w0: Array) -> float:
     radius = float(norm(problem.rows, psi.q).max()) or 1.0
     log_step = math.log(psi.beta / psi.p) - psi.beta * math.log(radius)
     log_step += math.log(min(1.0, psi.p - 1, psi.beta - 1))
-    log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, radius * float(norm(w0, psi.p))))
+    reach = radius * float(norm(w0, psi.p))
+    if problem.loss.regression:
+        log_step += _regression_factor(psi, problem, reach)
+    else:
+        log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, reach))
+        log_step -= problem.loss.summed * math.log(problem.n)
     if problem.loss.code == EXPONENTIAL and (rule.warm_start or not rule.normalized):
         log_step -= max(0.0, psi.p - max(2.0, psi.beta)) * math.log(3)
         log_step -= max(0.0, float(problem.loss.log_total(problem.rows @ w0)))
     # Two digits can be read off the page and typed again.
     return float(f"{math.exp(np.clip(log_step, -690, 690)):.2g}")
+
+
+def _regression_factor(psi: Potential, problem: Problem, reach: float) -> float:
+    """In logarithms. Predictions are as large as the labels, and the square's curvature is 2."""
+    size = float(np.abs(problem.y).max()) or reach or 1.0
+    if psi.beta < 2:
+        size = 4 * max(size, reach)
+    return (psi.beta - 2) * math.log(size) - (1 + max(0.0, psi.p - max(2.0, psi.beta))) * math.log(
+        2
+    )

@@ -1,5 +1,6 @@
 """The result of running one rule: its recorded path, and the history measured on it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdcore.checks import Array
+from mdcore.linear.fit import NoExactFitError, closest_fit
 from mdcore.linear.margin import NotSeparableError, UncertifiedError, max_margin
 from mdcore.linear.norms import divide, norm
 from mdcore.linear.potentials import Potential
@@ -92,14 +94,19 @@ class Run:
     @cached_property
     def history(self) -> "pd.DataFrame":
         """`score` against this run's own target, which is solved for on first use."""
-        try:
-            target = max_margin(self.problem.X, self.problem.y, self.potential.p).direction
-        except (NotSeparableError, UncertifiedError):
-            target = None
-        return self.score(target)
+        X, y, loss = self.problem.X, self.problem.y, self.problem.loss
+        with suppress(NotSeparableError, NoExactFitError, UncertifiedError):
+            if loss.regression:
+                return self.score(closest_fit(X, y, self.potential, self.w0).weights)
+            if loss.exponential_tail:
+                return self.score(max_margin(X, y, self.potential.p).direction)
+        return self.score(None)
 
     def score(self, target: ArrayLike | None) -> "pd.DataFrame":
-        """The history, with `bregman` measured against `target`, or NaN without one."""
+        """The history, with `bregman` measured against `target`, or NaN without one.
+
+        In classification it compares directions. In regression it is D_ψ(target, w) itself.
+        """
         import pandas as pd
 
         return pd.DataFrame(self.columns(target))
@@ -110,7 +117,9 @@ class Run:
         size = norm(trace.weights, psi.p)
         bregman = np.full(len(trace), np.nan)
         if target is not None:
-            bregman = psi.direction_divergence(target, trace.weights)
+            divergence = psi.bregman if self.problem.loss.regression else psi.direction_divergence
+            with np.errstate(over="ignore", invalid="ignore"):  # for a run that blew up
+                bregman = divergence(target, trace.weights)
         return {
             "step": trace.step,
             "log10_step": trace.log10_step,

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 import numba
 from numba.extending import intrinsic
 
+LANES = 4  # Vectors are padded to a multiple of this, so that no loop has a scalar tail.
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 

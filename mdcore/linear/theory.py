@@ -54,10 +54,11 @@ def norm_rate(rule: Rule) -> Rate:
     return Rate((0.5 if rule.decay > 0 else 1.0) / (rule.potential.beta - 1), of_log=False)
 
 
-def coverage(run: Run, separable: bool) -> Coverage:
-    """Whether the paper's theorems promise that this run reaches its target."""
-    if not separable:
-        return Coverage(False, "No theorem applies: they all need separable data.")
+def coverage(run: Run, solvable: bool) -> Coverage:
+    """Whether a theorem promises that this run reaches its target, if the data has one."""
+    if not solvable:
+        need = "an exact fit" if run.problem.loss.regression else "separable data"
+        return Coverage(False, f"No theorem applies: they all need {need}.")
     if run.status == "diverged":
         return Coverage(False, "No theorem applies: they all need a small enough step size.")
     coverage = _normalized(run) if run.rule.normalized else _plain(run)
@@ -68,6 +69,11 @@ def coverage(run: Run, separable: bool) -> Coverage:
 
 
 def _plain(run: Run) -> Coverage:
+    if run.problem.loss.regression:
+        note = "With a small enough η, MD ends at the exact fit closest to w₀ in D_ψ (Table 5)."
+        return Coverage(True, note)
+    if not run.problem.loss.exponential_tail:
+        return Coverage(False, "The hinge loss has no implicit bias (Example 1).")
     note = "By Theorem 13, MD with a small enough η reaches the target from any start"
     if run.problem.loss.code == EXPONENTIAL:
         rate = bregman_rate(run.rule)
@@ -96,4 +102,6 @@ def _loss_rose(run: Run) -> bool:
     """Lemma 3: under a small enough step the loss never rises."""
     exact = run.trace.log_loss[run.trace.step <= run.steps]
     log_loss = np.append(run.problem.measure(run.w0[None])[0], exact)
+    if run.problem.loss.regression:  # Further down, the loss is rounding error.
+        log_loss = np.maximum(log_loss, 2 * math.log(1e-9 * np.abs(run.problem.y).max() + 1e-150))
     return bool((np.diff(log_loss) > 1e-9 * (1 + np.abs(log_loss[1:]))).any())

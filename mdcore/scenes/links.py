@@ -4,6 +4,7 @@ import base64
 import zlib
 
 from mdcore.scenes.scene import Scene
+from mdcore.scenes.sources import TableData
 
 PARAMETER = "scene"
 LONGEST_LINK = 7_500  # characters; common proxies refuse a request line past 8 KB
@@ -13,6 +14,8 @@ _PREFIX = "1."
 
 def to_token(scene: Scene) -> str | None:
     """The scene for a link, or None if it is too large for one."""
+    if isinstance(scene.data, TableData) and len(scene.data.X) > _LARGEST_JSON:
+        return None
     text = scene.to_json().encode()
     if len(text) > _LARGEST_JSON:
         return None

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdcore.scenes.scene import RunSpec, Scene, Start
-from mdcore.scenes.sources import PaperPlane, Points
+from mdcore.scenes.sources import PaperPlane, Points, SparseSample, TableData, TeacherSample
+
+SIX = (1.1, 1.5, 2.0, 3.0, 6.0, 10.0)  # the paper's values of p
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,32 @@ def iris() -> Scene:
     return Scene.create(data=data, runs=runs(1.1, 2, 10))
 
 
+def paper_sparse(seed: int = 0, beta: float | None = None) -> Scene:
+    return Scene.create(
+        data=SparseSample(n=15, d=100, nonzeros=10, seed=seed),
+        runs=runs(*SIX, beta=beta),
+        start=Start(seed=seed, scale=0.1),
+        step_size=1e-4,
+        steps=10**6,
+    )
+
+
+def teacher(planted: int | None) -> Scene:
+    return Scene.create(data=TeacherSample(n=40, d=100, planted=planted), runs=runs(1.1, 2, 10))
+
+
+def one_equation() -> Scene:
+    data = TableData.of(np.array([[1.0, 2.0]]), np.array([3.0]), features=("x1", "x2"))
+    start = Start(weights=(-1.0, 0.5))
+    settings = {"loss": "square", "start": start, "step_size": 0.005}
+    return Scene.create(data=data, runs=runs(1.2, 2, 4), **settings)
+
+
+def few_equations(planted: int | None) -> Scene:
+    data = TeacherSample(n=20, d=60, planted=planted, signs=False)
+    return Scene.create(data=data, runs=runs(1.1, 2, 3), loss="square", steps=10**5)
+
+
 PLANE = {
     "Opening scene": Preset(
         lambda: opening(step_size=0.1),
@@ -80,4 +108,24 @@ PLANE = {
     "Iris: setosa and versicolor": Preset(
         iris, "Two of Fisher's measurements (1936). Try the intercept under More settings."
     ),
+}
+
+HIGH = {
+    "The paper's data, β = p": Preset(
+        paper_sparse, "15 sparse rows in 100 dimensions, at the settings of Tables 2, 6 and 7."
+    ),
+    "The paper's data, β = 2": Preset(
+        lambda: paper_sparse(beta=2), "The same targets at other speeds, as in Tables 3, 8 and 9."
+    ),
+    "A sparse teacher": Preset(
+        lambda: teacher(3), "Only x1, x2 and x3 decide the label. Does p = 1.1 find them?"
+    ),
+    "A dense teacher": Preset(lambda: teacher(None), "All 100 features count equally."),
+}
+REGRESSION = {
+    "One equation, two weights": Preset(one_equation, "Every w on the grey line fits exactly."),
+    "A sparse teacher": Preset(
+        lambda: few_equations(3), "20 equations in 60 weights, made from x1, x2 and x3 alone."
+    ),
+    "A dense teacher": Preset(lambda: few_equations(None), "20 equations in 60 weights."),
 }

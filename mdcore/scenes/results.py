@@ -6,7 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mdcore.checks import Array
+from mdcore.linear.fit import ClosestFit
 from mdcore.linear.margin import MaxMargin
+from mdcore.linear.potentials import Potential
 from mdcore.linear.run import Run
 from mdcore.scenes.scene import Scene
 
@@ -21,7 +23,8 @@ class Results:
     scene: Scene
     runs: tuple[Run, ...] = ()
     targets: Mapping[float, MaxMargin] = field(default_factory=dict)  # by p; certified ones only
-    separable: bool = True  # until shown otherwise
+    fits: Mapping[Potential, ClosestFit] = field(default_factory=dict)  # the targets of regression
+    solvable: bool = True  # separable, or with an exact fit; until shown otherwise
     problems: tuple[str, ...] = ()  # why a target or a run is missing
     activity: str = ""  # what is being computed; "" once nothing is
     progress: float = 0.0  # of that activity
@@ -32,6 +35,8 @@ class Results:
 
     def goal(self, run: Run) -> Array | None:
         """What the run's history is scored against."""
+        if fit := self.fits.get(run.potential):
+            return fit.weights
         target = self.target(run)
         return None if target is None else target.direction
 

@@ -114,9 +114,13 @@ class Scene(Value):
         return self.data.feature_names + ("intercept",) * self.intercept
 
     @property
+    def regression(self) -> bool:
+        return LOSSES[self.loss].regression
+
+    @property
     def target_key(self) -> tuple[object, ...]:
         """Scenes with equal keys have equal targets."""
-        return self.data, self.intercept
+        return self.data, self.intercept, self.start if self.regression else None
 
     @cached_property
     def problem(self) -> Problem | None:

@@ -6,11 +6,14 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mdcore.linear.descent import Descent
+from mdcore.linear.fit import NoExactFitError, closest_fit
 from mdcore.linear.flow import fast_forward, flow_obstacle
 from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError
+from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
 from mdcore.linear.run import Run, Trace
 from mdcore.scenes.results import Results
@@ -25,6 +28,7 @@ class Simulation:
     """The work on one scene. `run` does it here, `start` in a thread of its own.
 
     `norms` names further p to solve targets for. `earlier` lends its targets if the data is equal.
+    `observer` sees each snapshot.
     """
 
     def __init__(
@@ -34,11 +38,14 @@ class Simulation:
         device: str = "cpu",
         norms: Sequence[float] = (),
         earlier: Results | None = None,
+        observer: Callable[[Results], object] = lambda results: None,
     ) -> None:
         self.scene, self.device, self._norms = scene, device, norms
+        self._observer = observer
         self._results = Results(scene, activity="Starting")
         if earlier and earlier.scene.target_key == scene.target_key:
-            self._publish(targets=earlier.targets)
+            self._publish(targets=earlier.targets, fits=earlier.fits)
+        self._unsolved: set[str] = set()
         self._answered = threading.Event()
         self._looked = math.inf
         self._stopped = self._cancelled = False
@@ -84,13 +91,21 @@ class Simulation:
 
     def _publish(self, **changes: Any) -> None:
         self._results = replace(self._results, **changes)
+        self._observer(self._results)
 
     def _compute(self, problem: Problem) -> None:
         scene = self.scene
         descent = Descent(problem, scene.rules, scene.w0, self.device)
         descent.advance(min(scene.steps, _FIRST_STEPS, 2 * descent.chunk))
         self._publish(runs=tuple(descent.runs()))
-        self._solve_targets(problem)
+        solver = MarginSolver(problem, self._should_stop)
+        if problem.loss.regression:
+            self._solve_fits(problem)
+        elif problem.loss.exponential_tail:
+            self._solve_margins(solver, [run.p for run in scene.runs])
+        # On a large table the further norms would keep the runs waiting.
+        if descent.chunk >= _FIRST_STEPS:
+            self._solve_margins(solver, self._norms)
 
         if descent.step < scene.steps:
             # A preview, unless so few steps fit in a chunk that the flow would be slow as well.
@@ -113,24 +128,42 @@ class Simulation:
             lambda: self._cancelled or (self._should_stop() and time.monotonic() > grace),
         )
         self._publish(runs=tuple(runs))
+        self._solve_margins(solver, self._norms)
 
-    def _solve_targets(self, problem: Problem) -> None:
-        wanted = dict.fromkeys([*(run.p for run in self.scene.runs), *self._norms])
-        missing = [p for p in wanted if p not in self._results.targets]
-        solver = MarginSolver(problem, self._should_stop)
-        for done, p in enumerate(missing):
-            if self._should_stop():
+    def _solve_margins(self, solver: MarginSolver, norms: Sequence[float]) -> None:
+        def solve(p: float) -> None:
+            self._publish(targets={**self._results.targets, p: solver.solve(p)})
+
+        missing = [p for p in norms if p not in self._results.targets]
+        self._solve({f"p = {p:g}": partial(solve, p) for p in missing})
+
+    def _solve_fits(self, problem: Problem) -> None:
+        def solve(psi: Potential) -> None:
+            fit = closest_fit(
+                problem.X, problem.y, psi, self.scene.w0, should_stop=self._should_stop
+            )
+            self._publish(fits={**self._results.fits, psi: fit})
+
+        named = zip(self.scene.runs, self.scene.rules, strict=True)
+        missing = {
+            spec.label: r.potential for spec, r in named if r.potential not in self._results.fits
+        }
+        self._solve({label: partial(solve, psi) for label, psi in missing.items()})
+
+    def _solve(self, solvers: dict[str, Callable[[], None]]) -> None:
+        for done, (label, solve) in enumerate(solvers.items()):
+            if self._should_stop() or not self._results.solvable:
                 return
-            self._publish(activity=f"Solving the ℓ{p:g} target", progress=done / len(missing))
+            if label in self._unsolved:
+                continue
+            self._publish(activity=f"Solving the target of {label}", progress=done / len(solvers))
             try:
-                self._publish(targets={**self._results.targets, p: solver.solve(p)})
-            except NotSeparableError as error:
-                self._publish(separable=False, problems=(str(error),))
-                return
+                solve()
+            except (NotSeparableError, NoExactFitError) as error:
+                self._publish(solvable=False, problems=(str(error),))
             except UncertifiedError as error:
-                self._publish(
-                    problems=(*self._results.problems, f"No target for p = {p:g}. {error}")
-                )
+                self._unsolved.add(label)
+                self._publish(problems=(*self._results.problems, f"No target for {label}. {error}"))
 
     def _fast_forward(self, runs: list[Run], should_stop: Callable[[], bool]) -> list[Run]:
         horizon, far = self.scene.log10_horizon, list(runs)

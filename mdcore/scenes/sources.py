@@ -1,12 +1,16 @@
 """The data of a scene: drawn points, a sampler's arguments, or a whole table."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from mdcore.checks import Array
 from mdcore.data import samplers
+from mdcore.data.sheet import MOST_COLUMNS, MOST_ROWS, check_size
+
+if TYPE_CHECKING:
+    from mdcore.data.tables import Table
 
 MOST_POINTS = 2_000  # that can be drawn or edited
 
@@ -94,4 +98,96 @@ class PaperPlane(Source):
         return samplers.paper_plane(self.seed)
 
 
-Data: TypeAlias = Annotated[Points | PlaneSample | PaperPlane, Field(discriminator="kind")]
+class Sized(Source):
+    n: int = Field(ge=1, le=MOST_ROWS)
+    d: int = Field(ge=1, le=MOST_COLUMNS)
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> "Sized":
+        check_size(self.n, self.d)
+        return self
+
+    @property
+    def dimension(self) -> int:
+        return self.d
+
+
+class SparseSample(Sized):
+    kind: Literal["sparse"] = "sparse"
+    version: Literal[1] = 1
+    nonzeros: int = Field(ge=1, le=MOST_COLUMNS)  # in each row, at most
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _few_draws(self) -> "SparseSample":
+        check_size(self.n, self.nonzeros)
+        return self
+
+    def arrays(self) -> tuple[Array, Array]:
+        return samplers.sparse_rows(self.n, self.d, self.nonzeros, self.seed)
+
+
+class TeacherSample(Sized):
+    """Gaussian features. The labels are a planted teacher's responses, or their signs."""
+
+    kind: Literal["teacher"] = "teacher"
+    version: Literal[1] = 1
+    planted: int | None = Field(default=None, ge=1)  # the teacher's nonzeros; None: all
+    seed: Seed = 0
+    signs: bool = True
+
+    def arrays(self) -> tuple[Array, Array]:
+        X, response = samplers.teacher(self.n, self.d, self.planted or self.d, self.seed)
+        return X, np.where(response < 0, -1.0, 1.0) if self.signs else response
+
+
+class TableData(Sized):
+    """A table's numbers, as little-endian float64 in row order."""
+
+    kind: Literal["table"] = "table"
+    X: bytes = Field(repr=False)
+    y: bytes = Field(repr=False)
+    features: tuple[Name, ...] = Field(repr=False)
+    classes: tuple[Name, Name] = ("+1", "−1")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "TableData":
+        if (len(self.X), len(self.y), len(self.features)) != (
+            8 * self.n * self.d,
+            8 * self.n,
+            self.d,
+        ):
+            raise ValueError("X, y and the features do not match the table's size")
+        return self
+
+    @classmethod
+    def of(cls, X: Array, y: Array, **names: object) -> "TableData":
+        numbers = {"X": X.astype("<f8").tobytes(), "y": y.astype("<f8").tobytes()}
+        return cls.model_validate({"n": len(X), "d": X.shape[1], **numbers, **names})
+
+    def arrays(self) -> tuple[Array, Array]:
+        return np.frombuffer(self.X, "<f8").reshape(self.n, self.d), np.frombuffer(self.y, "<f8")
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.features
+
+    @property
+    def class_names(self) -> tuple[str, str]:
+        return self.classes
+
+
+def from_table(table: "Table") -> Points | TableData:
+    """Points that can be dragged where the table allows it, else its numbers."""
+    names: dict[str, object] = {"features": table.features}
+    if table.classes:
+        names["classes"] = [name[:200] for name in table.classes]
+        if table.X.shape[1] == 2 and len(table.X) <= MOST_POINTS and np.abs(table.X).max() <= 1e12:
+            return Points.of(table.X, table.y, **names)
+    return TableData.of(table.X, table.y, **names)
+
+
+Data: TypeAlias = Annotated[
+    Points | PlaneSample | PaperPlane | SparseSample | TeacherSample | TableData,
+    Field(discriminator="kind"),
+]

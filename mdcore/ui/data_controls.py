@@ -9,13 +9,20 @@ import streamlit as st
 
 from mdcore.data.samplers import SHAPES
 from mdcore.scenes.presets import Preset
-from mdcore.scenes.sources import MOST_POINTS, PlaneSample, Points, Source
+from mdcore.scenes.sources import MOST_POINTS, Points, Source
 from mdcore.ui.widgets import bound, folded
 from mdcore.ui.workbench import Workbench
 
 # The widget for each argument of a sampler.
 _ARGUMENTS: dict[str, tuple[Any, str, dict[str, Any]]] = {
     "n": (st.number_input, "Points n", {"step": 1}),
+    "d": (st.number_input, "Features d", {"step": 1}),
+    "nonzeros": (st.number_input, "Nonzeros in each row", {"step": 1}),
+    "planted": (
+        partial(st.number_input, value=None, min_value=1),
+        "Nonzeros in the teacher",
+        {"step": 1, "placeholder": "all (dense)", "help": "They sit on the first features."},
+    ),
     "margin": (
         st.number_input,
         "Margin",
@@ -47,7 +54,7 @@ def examples(bench: Workbench, presets: Mapping[str, Preset]) -> None:
         st.caption(presets[bench.example].reading)
 
 
-def sampler(bench: Workbench, default: Source) -> None:
+def _sampler(bench: Workbench, default: Source) -> None:
     """The arguments of one kind of sampler. Changing any of them draws the sample."""
     active = type(bench.scene.data) is type(default)
     arguments = (bench.scene.data if active else default).model_dump()
@@ -69,11 +76,23 @@ def sampler(bench: Workbench, default: Source) -> None:
     )
 
 
-def plane_sampler(bench: Workbench) -> None:
+def samplers(bench: Workbench, defaults: Mapping[str, Source]) -> None:
     panel = folded("Sample points", bench.key("sampler"), ":material/scatter_plot:")
-    if panel.open:
-        with panel:
-            sampler(bench, PlaneSample())
+    if not panel.open:
+        return
+    kinds = {type(default): name for name, default in defaults.items()}
+    name = kinds.get(type(bench.scene.data))
+    with panel:
+        if len(defaults) > 1:
+            bound(
+                st.segmented_control,
+                "Sampler",
+                bench.key("kind"),
+                name,
+                lambda new: bench.edit(data=defaults.get(new, bench.scene.data), fresh=True),
+                options=[*defaults],
+            )
+        _sampler(bench, defaults[name or next(iter(defaults))])
 
 
 def points_table(bench: Workbench) -> None:

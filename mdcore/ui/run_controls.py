@@ -1,22 +1,22 @@
 """Controls for the runs of a scene and for the settings that they share."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from mdcore.linear.devices import available_devices
+from mdcore.linear.losses import LOSSES
 from mdcore.linear.rules import METHODS
 from mdcore.scenes.scene import MOST_RUNS, MOST_STEPS, RunSpec, Start
 from mdcore.ui.widgets import bound, folded, optional_number, setting
 from mdcore.ui.workbench import Workbench
 
 _USUAL_P = (3.0, 1.5, 6.0, 2.0, 1.1, 10.0)
-_CLASSIFICATION_LOSSES = ("exponential", "logistic")
 _MOST_TYPED_WEIGHTS = 3
 
 
-def runs(bench: Workbench, *, normalized: bool = True) -> None:
+def runs(bench: Workbench) -> None:
     st.subheader(
         "Runs",
         anchor=False,
@@ -26,7 +26,7 @@ def runs(bench: Workbench, *, normalized: bool = True) -> None:
     specs = bench.scene.runs
     with st.container(gap="xsmall"):
         for k, spec in enumerate(specs):
-            _run_row(bench, k, spec, normalized)
+            _run_row(bench, k, spec)
     unused = next((p for p in _USUAL_P if all(p != spec.p for spec in specs)), 2.0)
     st.button(
         "Add a run",
@@ -37,7 +37,7 @@ def runs(bench: Workbench, *, normalized: bool = True) -> None:
     )
 
 
-def _run_row(bench: Workbench, k: int, spec: RunSpec, normalized: bool) -> None:
+def _run_row(bench: Workbench, k: int, spec: RunSpec) -> None:
     def change(field: str, value: Any) -> None:
         specs = [run.model_dump() for run in bench.scene.runs]
         specs[k][field] = value
@@ -52,7 +52,7 @@ def _run_row(bench: Workbench, k: int, spec: RunSpec, normalized: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         control(st.number_input, "p", "p", step=0.1, format="%g", width=50)
         control(optional_number, "β", "beta", step=0.1, placeholder="= p", width=52)
-        if normalized:
+        if not bench.scene.regression:
             control(st.selectbox, "Method", "method", options=[*METHODS], format_func=METHODS.get)
         st.button(
             ":material/close:",
@@ -64,7 +64,20 @@ def _run_row(bench: Workbench, k: int, spec: RunSpec, normalized: bool) -> None:
         )
 
 
-def settings(bench: Workbench, losses: Sequence[str] = _CLASSIFICATION_LOSSES) -> None:
+def common_beta(bench: Workbench) -> None:
+    """Sets every run's β at once, to either of the paper's choices."""
+    betas = {"β = p": None, "β = 2": 2.0}
+    runs = bench.scene.runs
+    shared = next((name for name, beta in betas.items() if all(r.beta == beta for r in runs)), None)
+
+    def change(name: str | None) -> None:
+        if name:
+            bench.edit(runs=[run.model_dump() | {"beta": betas[name]} for run in bench.scene.runs])
+
+    bound(st.segmented_control, "For all runs", bench.key("beta"), shared, change, options=[*betas])
+
+
+def settings(bench: Workbench) -> None:
     panel = folded("More settings", bench.key("settings"), ":material/tune:")
     if not panel.open:
         return
@@ -79,30 +92,46 @@ def settings(bench: Workbench, losses: Sequence[str] = _CLASSIFICATION_LOSSES) -
             help="Leave it empty, and each run gets a stable step from the data.",
         )
         _steps(bench)
-        setting(
-            bench,
-            st.number_input,
-            "Fast-forward to t = 10 to the power",
-            "log10_horizon",
-            step=10.0,
-            format="%g",
-            help="After the exact steps, MD goes on along the mirror flow. 0 turns that off.",
-        )
-        if len(losses) > 1:
-            setting(bench, st.selectbox, "Loss", "loss", options=losses, format_func=str.capitalize)
-        if bench.scene.loss in _CLASSIFICATION_LOSSES:
-            help_text = "N-MD's step is η/√(1 + λt). MD ignores λ."
-            setting(
-                bench, st.number_input, "Decay λ", "decay", step=0.1, format="%g", help=help_text
-            )
-            help_text = "N-MD first takes MD steps until the loss is at most 1/(2n)."
-            setting(bench, st.toggle, "Warm start for N-MD", "warm_start", help=help_text)
+        if not bench.scene.regression:
+            _classification_settings(bench)
         setting(bench, st.toggle, "Intercept", "intercept")
         st.caption(
             "The intercept is the weight of a constant feature 1. It counts in the norm, "
             "unlike a textbook SVM's."
         )
-        start(bench)
+        if not bench.scene.regression:  # The Regression page has it in plain view.
+            start(bench)
+        _device(bench)
+
+
+def _classification_settings(bench: Workbench) -> None:
+    setting(
+        bench,
+        st.number_input,
+        "Fast-forward to t = 10 to the power",
+        "log10_horizon",
+        step=10.0,
+        format="%g",
+        help="After the exact steps, MD goes on along the mirror flow. 0 turns that off.",
+    )
+    losses = [name for name, loss in LOSSES.items() if loss.exponential_tail]
+    setting(bench, st.selectbox, "Loss", "loss", options=losses, format_func=str.capitalize)
+    about = "N-MD's step is η/√(1 + λt). MD ignores λ."
+    setting(bench, st.number_input, "Decay λ", "decay", step=0.1, format="%g", help=about)
+    about = "N-MD first takes MD steps until the loss is at most 1/(2n)."
+    setting(bench, st.toggle, "Warm start for N-MD", "warm_start", help=about)
+
+
+def _device(bench: Workbench) -> None:
+    bound(
+        st.selectbox,
+        "Device",
+        bench.key("device"),
+        bench.device,
+        partial(setattr, bench, "device"),
+        options=["auto", *available_devices()],
+        help="For the exact steps. auto takes a GPU, if there is one, only for a large table.",
+    )
 
 
 def _steps(bench: Workbench) -> None:

@@ -45,20 +45,14 @@ def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], An
         first = seen.get("simulation") is not simulation
         results = simulation.look(_PATIENCE if first else 0)
         if seen.get("results") is not results:
-            # As text, which spares Streamlit a walk through every number at every rerun.
-            figures = to_json(draw(results), inf_nan_mode="null").decode()
-            seen.update(simulation=simulation, results=results, figures=figures)
+            seen.update(simulation=simulation, results=results, figures=_as_text(draw(results)))
             seen["revision"] += 1
-        st.components.v2.component("mirror_lab_stage", js=_LOADER, isolate_styles=False)(
-            key=key,
-            data={
-                "figures": seen["figures"],
-                "address": stage_address(),
-                "revision": seen["revision"],
-                "generation": bench.generation,
-                "edit": seen["edit"],
-                "link": [links.PARAMETER, bench.token],
-            },
+        state = {"revision": seen["revision"], "generation": bench.generation, "edit": seen["edit"]}
+        _mount(
+            key,
+            seen["figures"],
+            bench,
+            state,
             on_edit_change=on_edit,
             on_poll_change=lambda: None,
             on_stop_change=simulation.stop,
@@ -66,3 +60,23 @@ def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], An
         )
 
     mount()
+
+
+def gallery(key: str, figures: Any, bench: Workbench | None = None) -> None:
+    """Figures that do not move."""
+    text = _as_text(figures)
+    _mount(key, text, bench, dict.fromkeys(["revision", "generation"], str(hash(text))))
+
+
+def _as_text(figures: Any) -> str:
+    """JSON of our own spares Streamlit a walk through every number at every rerun."""
+    return to_json(figures, inf_nan_mode="null").decode()
+
+
+def _mount(
+    key: str, figures: str, bench: Workbench | None, state: dict[str, Any], **callbacks: Any
+) -> None:
+    link = [links.PARAMETER, bench.token if bench else None]
+    data = state | {"figures": figures, "address": stage_address(), "link": link}
+    component = st.components.v2.component("mirror_lab_stage", js=_LOADER, isolate_styles=False)
+    component(key=key, data=data, **callbacks)

@@ -5,26 +5,25 @@ from typing import Any
 
 import streamlit as st
 
+from mdcore.paths import APP
 from mdcore.scenes import links
 from mdcore.scenes.scene import Scene, explain
 from mdcore.scenes.simulation import Simulation
 from mdcore.ui.text import plain
 
-_BENCHES = "workbenches"
+_BENCHES, _HANDED_OVER = "workbenches", "handed_over"
 
 
 class Workbench:
-    """The scene is the truth: controls show it, and their callbacks edit it.
+    """The scene is the truth: controls show it, and their callbacks edit it."""
 
-    `check` raises a ValueError for a scene that this page cannot show.
-    """
-
-    def __init__(self, name: str, default: Callable[[], Scene], check: Callable[[Scene], None]):
-        self.name, self._default, self._check = name, default, check
+    def __init__(self, name: str, default: Callable[[], Scene]) -> None:
+        self.name, self._default = name, default
         self.scene = default()
         self.example: str | None = None  # the preset on show, until its data is edited
         self.generation = 0  # counts replacements of the data; each resets zoom
-        self.device = "cpu"
+        self.notes: tuple[str, ...] = ()  # on how an uploaded table was read
+        self.device = "auto"
         self.error = ""
         self._linked: tuple[Scene | None, str | None] = None, None
         self._known_links: set[int] = set()
@@ -38,12 +37,12 @@ class Workbench:
         """Take the scene that `build` returns, or keep the present one and say why."""
         try:
             scene = build()
-            self._check(scene)
+            _check_page(self.name, scene)
         except ValueError as error:
             self.error = explain(error)
             return False
         if fresh or scene.data != self.scene.data:
-            self.example = None
+            self.example, self.notes = None, ()
         self.scene, self.error = scene, ""
         self.generation += fresh
         return True
@@ -90,11 +89,31 @@ class Workbench:
             slot.error(plain(self.error), icon=":material/error:")
 
 
-def open_workbench(
-    name: str, default: Callable[[], Scene], check: Callable[[Scene], None]
-) -> Workbench:
+def page_of(scene: Scene) -> str:
+    """The name of the page that suits a scene best."""
+    if scene.regression:
+        return "regression"
+    return "playground" if scene.data.dimension == 2 else "high_dimensions"
+
+
+def _check_page(name: str, scene: Scene) -> None:
+    if scene.loss == "hinge":
+        raise ValueError("No page runs the hinge loss on a scene. Use mdcore.simulate in Python.")
+    if (name, page := page_of(scene)) not in ((page, page), ("high_dimensions", "playground")):
+        title = page.replace("_", " ").capitalize()
+        raise ValueError(f"That scene belongs to the {title} page: open it there.")
+
+
+def open_on_its_page(scene: Scene) -> None:
+    st.session_state[_HANDED_OVER] = scene
+    st.switch_page(APP / "pages" / f"{page_of(scene)}.py")
+
+
+def open_workbench(name: str, default: Callable[[], Scene]) -> Workbench:
     benches = st.session_state.setdefault(_BENCHES, {})
     if name not in benches:
-        benches[name] = Workbench(name, default, check)
+        benches[name] = Workbench(name, default)
     benches[name].follow_link()
+    if scene := st.session_state.pop(_HANDED_OVER, None):
+        benches[name].attempt(lambda: scene, fresh=True)
     return benches[name]

@@ -28,7 +28,10 @@ def unfold(page, label):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).first.click()
+    box = page.get_by_role("combobox", name=label).first
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(400)  # A list closes when its panel scrolls or is still unfolding.
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
 
 

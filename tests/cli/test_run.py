@@ -61,6 +61,7 @@ def test_inseparable_data_still_runs(mdcore, table):
         ("--label z", "no column 'z'"),
         ("--features a,c", "no column 'c'"),
         ("--method adam", "method must be one of"),
+        ("--device cuda:99", "is not available"),
         ("--steps -3", "steps must be at least"),
         ("--method nmd --fast-forward 9", "needs --method md"),
     ],
@@ -76,3 +77,22 @@ def test_serve_names_a_port_that_is_taken(mdcore):
         code, _, error = mdcore("serve", "--port", taken.getsockname()[1])
     assert code == 2
     assert "Try another --host or --port" in error
+
+
+def test_regression(mdcore, table):
+    table.write_text("a,b,c,y\n1,1,0,2.5\n0,0,2,1\n")
+    code, out, _ = mdcore("run", table, "--loss", "square", "--steps", 1000, "--json")
+    report = json.loads(out)
+    assert (code, report["margin"]) == (0, None)
+    assert report["weights"] == pytest.approx(report["target"]) == [1.25, 1.25, 0.5]
+
+
+def test_reproduce(mdcore, tmp_path):
+    pytest.importorskip("matplotlib")
+    pytest.importorskip("pydantic")
+    code, out, _ = mdcore("reproduce", "figure-1", "--out", tmp_path / "new")
+    assert (code, "Agrees" in out, (tmp_path / "new/figure-1-data.svg").exists()) == (0, True, True)
+    code, _, error = mdcore("reproduce", "figure-5", "--out", tmp_path)
+    assert (code, "figure-4, figure-7" in error) == (2, True)
+    code, _, error = mdcore("reproduce", "--out", tmp_path / "new/report.md")
+    assert (code, "Cannot write to" in error) == (2, True)

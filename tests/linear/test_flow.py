@@ -5,6 +5,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from mdcore import Potential, descend, fast_forward, max_margin
+from mdcore.data import samplers
 from mdcore.linear import flow
 from tests.examples import OPENING_W0, OPENING_X, OPENING_Y, distance
 
@@ -110,3 +111,25 @@ def test_what_cannot_be_fast_forwarded_says_so():
         fast_forward(opening(2, w0=(-1e4, 0)))
     with pytest.raises(ValueError, match="already at 4"):
         fast_forward(opening(2), 3)
+
+
+@pytest.mark.parametrize("beta", [None, 2])
+@pytest.mark.parametrize("p", [1.1, 1.5, 2, 3, 6, 10])
+def test_a_hundred_dimensions(p, beta):
+    data, w0 = samplers.sparse_rows(15, 100, 10, 0), samplers.start(100, 0.1, 0)
+    first, exact = (
+        descend(*data, Potential(p, beta), step_size=1e-4, steps=t, w0=w0) for t in (10**4, 10**6)
+    )
+    near, far = fast_forward(first, 6), fast_forward(first, 100)
+    assert distance(near.dual, exact.dual) < 1e-3
+    assert p > 3 or distance(near.weights, exact.weights) < 1e-3
+    assert (far.status, far.trace.log10_step[-1]) == ("finished", 100)
+
+
+@pytest.mark.parametrize("loss", ["exponential", "logistic"])
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_the_flow_allows_for_chatter(seed, loss):
+    data, w0 = samplers.sparse_rows(15, 100, 10, seed), samplers.start(100, 0.1, seed)
+    settings = {"loss": loss, "step_size": 1e-4, "w0": w0}
+    first, exact = (descend(*data, Potential(10), steps=t, **settings) for t in (10**4, 10**6))
+    assert distance(fast_forward(first, 6).dual, exact.dual) < 1e-3

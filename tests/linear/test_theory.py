@@ -24,9 +24,9 @@ from tests.examples import OPENING_X, OPENING_Y
 )
 def test_coverage(settings, covered, words):
     run = descend(**{"X": OPENING_X, "y": OPENING_Y, "psi": Potential(2), "steps": 1000} | settings)
-    coverage = theory.coverage(run, separable=True)
+    coverage = theory.coverage(run, solvable=True)
     assert (coverage.covered, words in coverage.note) == (covered, True), coverage.note
-    assert not theory.coverage(run, separable=False).covered
+    assert not theory.coverage(run, solvable=False).covered
 
 
 @pytest.mark.parametrize("p", [1.5, 2, 3])

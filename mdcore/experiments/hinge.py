@@ -1,0 +1,22 @@
+"""Example 1 of Sun et al. (2023): under the hinge loss, the answer depends on the step size."""
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.linear.descent import Descent
+from mdcore.linear.potentials import Potential
+from mdcore.linear.problem import Problem
+from mdcore.linear.rules import Rule
+
+START = (-1.0, -2.0, -3.0)
+
+
+def iterates(step_size: float) -> Array:
+    """w₀, w₁, … of gradient descent on the three unit vectors, up to where it comes to rest."""
+    rule = Rule(Potential(2), step_size=step_size)
+    descent = Descent(Problem(np.eye(3), np.ones(3), "hinge"), [rule], START)
+    path = [np.array(START)]
+    while path[-1].min() < 1:
+        descent.advance(len(path))
+        path.append(descent.runs()[0].weights)
+    return np.array(path)

@@ -1,0 +1,73 @@
+"""The same rows from several starts, as regression and as classification."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.data import samplers
+from mdcore.linear.descent import descend_many
+from mdcore.linear.flow import fast_forward, flow_obstacle
+from mdcore.linear.norms import divide, norm, unit
+from mdcore.linear.potentials import Potential
+from mdcore.linear.problem import Problem
+from mdcore.linear.rules import Rule
+from mdcore.linear.run import Run
+
+STARTS = 6
+_CLASSIFICATION_STEPS = 10_000
+
+
+@dataclass(frozen=True)
+class Starts:
+    """One run from each start, from step 0 on."""
+
+    regression: list[Run]
+    classification: list[Run]
+
+
+def from_several_starts(
+    problem: Problem, psi: Potential, steps: int, report: Callable[[float], object]
+) -> Starts:
+    """The classes are the signs of y, so that any exact fit separates them.
+
+    Each start is as long as the shortest exact fit. `report` may raise to stop the work.
+    """
+    X, y = problem.X, problem.y
+    signs = np.where(y < 0, -1.0, 1.0)
+    angles = 2 * np.pi * (np.arange(STARTS) + 0.25) / STARTS
+    directions = np.column_stack([np.cos(angles), np.sin(angles)])
+    if problem.d != 2:
+        directions = unit([samplers.start(problem.d, 1, seed) for seed in range(STARTS)], 2)
+    lengths = norm(np.linalg.lstsq(X, np.column_stack([y, signs]))[0].T, 2)
+    starts = Starts([], [])
+    for done, direction in enumerate(directions):
+
+        def tick(done: int = done) -> bool:
+            report(done / STARTS)
+            return False
+
+        def run(labels: Array, loss: str, steps: int, w0: Array) -> Run:
+            rules = [Rule(psi)]
+            return descend_many(X, labels, rules, loss=loss, steps=steps, w0=w0, should_stop=tick)[
+                0
+            ]
+
+        starts.regression.append(run(y, "square", steps, lengths[0] * direction).from_start())
+        near = run(signs, "exponential", _CLASSIFICATION_STEPS, lengths[1] * direction)
+        far = near if flow_obstacle(near) else fast_forward(near, 100, should_stop=tick)
+        starts.classification.append(far.from_start())
+    return starts
+
+
+def disagreement(runs: list[Run], *, directions: bool) -> tuple[Array, Array]:
+    """log₁₀ t, and the largest distance of a run from the runs' mean, relative to their length."""
+    times = runs[0].trace.log10_step
+    for run in runs:
+        times = np.intersect1d(times, run.trace.log10_step)
+    paths = np.array([run.path[np.isin(run.trace.log10_step, times)] for run in runs])
+    paths = unit(paths, 2) if directions else paths
+    return times, divide(
+        norm(paths - paths.mean(axis=0), 2).max(axis=0), norm(paths, 2).mean(axis=0)
+    )

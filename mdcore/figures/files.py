@@ -1,0 +1,46 @@
+"""Writes charts as image files. Plotly needs a browser for that, and Matplotlib does not."""
+
+from pathlib import Path
+from typing import Any
+
+from mdcore.figures.chart import Axis, Chart
+
+_MARKERS: dict[str, dict[str, Any]] = {
+    "circle": {"marker": "o"},
+    "diamond-open": {"marker": "D", "markerfacecolor": "none"},
+}
+
+
+def save_chart(chart: Chart, *paths: Path) -> None:
+    """Each path's suffix gives its format."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 4), layout="constrained")
+    axes = figure.subplots()
+    named = set()
+    for line in chart.lines:
+        width = 1.0 if line.guide else 1.8
+        look: dict[str, Any] = {"color": line.pen.color, "linewidth": width}
+        if line.marker:
+            look |= {"linestyle": "none", **_MARKERS[line.marker]}
+        elif line.pen.dash:
+            look["dashes"] = [0.7 * length / width for length in line.pen.dash]
+        axes.plot(line.x, line.y, label=None if line.pen in named else line.pen.label, **look)
+        named.add(line.pen)
+    axes.set(title=chart.title, aspect="equal" if chart.same_scale else "auto")
+    for letter, axis in (("x", chart.x), ("y", chart.y)):
+        _set_axis(axes, letter, axis)
+    axes.grid(alpha=0.25)
+    figure.legend(loc="outside right upper", frameon=False, handlelength=3.5)
+    for path in paths:
+        figure.savefig(path, dpi=200)
+
+
+def _set_axis(axes: Any, letter: str, axis: Axis) -> None:
+    axes.set(**{f"{letter}label": axis.title, f"{letter}scale": "log" if axis.log else "linear"})
+    limits = getattr(axes, f"get_{letter}lim")()
+    if axis.limits:
+        limits = [10.0**end if axis.log else end for end in axis.limits]
+    if axis.ticks:
+        getattr(axes, f"set_{letter}ticks")([*axis.ticks], [*axis.ticks.values()])
+    getattr(axes, f"set_{letter}lim")(limits)

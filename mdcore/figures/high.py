@@ -1,0 +1,145 @@
+"""Pictures of a scene with many features: its weights, a projection, and the table of norms."""
+
+from typing import Any
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.figures.plane import Shape, boundaries, extent, shape, shown_rows
+from mdcore.figures.stage import Panel, table_panel
+from mdcore.figures.style import NEUTRAL, Pen, norm_name, numbers, pens
+from mdcore.linear.norms import divide, norm, unit
+from mdcore.linear.rescaled import NORMS, rescaled_norms
+from mdcore.scenes.results import Results
+
+MOST_BARS = 100
+_LANE = 220  # A lane's height, in the units in which its largest target is 100.
+_NAMED_TICKS = 8
+
+
+def weights(results: Results) -> Panel:
+    """One lane for each run: bars for its weights, and marks for its target's."""
+    scene, directions = results.scene, not results.scene.regression
+    goals = [results.goal(run) for run in results.runs]
+    paths = [frame["weights"] for frame in results.frames]
+    ends = [
+        (unit(path[-1], run.potential.p) if directions else path[-1]) if goal is None else goal
+        for run, path, goal in zip(results.runs, paths, goals, strict=True)
+    ]
+    heights = np.array([unit(end, np.inf) for end in ends]).reshape(-1, scene.dimension)
+    shown = np.argsort(-(heights**2).sum(axis=0), kind="stable")[:MOST_BARS]
+    shown = shown[np.argsort(-heights.sum(axis=0)[shown], kind="stable")]
+    names = scene.weight_names
+    tips = [f"{place}. {names[j]}" for place, j in enumerate(shown, start=1)]
+
+    shapes: list[Shape] = []
+    lanes = []
+    for k, (pen, path, end) in enumerate(zip(pens(scene.runs), paths, ends, strict=False)):
+        base, top, moving = -k * _LANE, norm(end, np.inf), path[:, shown]
+        if directions:
+            moving = divide(moving, results.frames[k]["norm"][:, None])
+        bars = np.clip(divide(100 * moving, top), -_LANE / 2, _LANE / 2).round().astype(int)
+        solid = Pen(pen.label, pen.color)
+        shapes.append(shape("bars", solid, k, rows=bars.tolist(), base=base, fill=0.75, width=0))
+        lanes.append((base, pen.label))
+        if goals[k] is not None:
+            marks = numbers(base + divide(100 * end[shown], top), 5)
+            shapes.append(shape("marks", Pen("", ""), k, heights=marks, width=1.5))
+            tips = [
+                f"{tip}\ntarget of {pen.label}: {v:.4g}"
+                for tip, v in zip(tips, end[shown], strict=True)
+            ]
+    shapes += [
+        shape("column", Pen("", NEUTRAL), None, tip, at=j + 1, width=0)
+        for j, tip in enumerate(tips)
+    ]
+
+    reading = "Bars: w/‖w‖ₚ." if directions else "Bars: w."
+    reading += " Marks: the target. Each lane has its own scale; hover for names and values."
+    if len(shown) < scene.dimension:
+        reading += f" These are the {len(shown)} largest of {scene.dimension:,} weights."
+    named = [(place, names[j][:12]) for place, j in enumerate(shown, start=1)]
+    return {
+        "kind": "plane",
+        "name": "weights",
+        "title": "The weights",
+        "reading": reading,
+        "axes": ("features, sorted by the targets' weights", ""),
+        "extent": [0.3, len(shown) + 0.7, -_LANE * (max(len(lanes), 1) - 0.5), _LANE / 2],
+        "ticks": [named if len(shown) <= _NAMED_TICKS else None, lanes],
+        "stretch": True,
+        "shapes": shapes,
+    }
+
+
+def projection(results: Results) -> Panel:
+    """The plane of the targets' mean direction and of one in which targets and points differ."""
+    scene, problem = results.scene, results.scene.problem
+    panel: Panel = {
+        "kind": "plane",
+        "name": "projection",
+        "title": "A plane through the data",
+        "reading": "Lines show where each boundary cuts this plane. Points are shadows cast onto "
+        "it, so one can lie on the wrong side here and on the right side in full.",
+        "axes": ("along the targets' mean direction", "where targets and points differ"),
+        "classes": scene.data.class_names,
+    }
+    if problem is None or not results.runs:
+        return panel | {"extent": [-1, 1, -1, 1], "shapes": []}
+    goals = [results.goal(run) for run in results.runs]
+    ends = [run.weights if g is None else g for run, g in zip(results.runs, goals, strict=True)]
+    rows = shown_rows(results, problem.n)
+    X = problem.X[rows]
+    axes = plane_through(unit(ends, 2), X)
+    if all(goal is None for goal in goals):
+        panel["axes"] = ("along the runs' mean direction", "where runs and points differ")
+
+    def cut(w: Array) -> Array:
+        return np.pad(w @ axes.T, [*[(0, 0)] * (w.ndim - 1), (0, 1)])
+
+    shapes: list[Shape] = []
+    for k, (pen, frame, goal) in enumerate(
+        zip(pens(scene.runs), results.frames, goals, strict=False)
+    ):
+        shapes += boundaries(k, pen, cut(frame["weights"]), None if goal is None else cut(goal))
+    shadows = X @ axes.T
+    if len(rows) < problem.n:
+        panel["reading"] += f" {len(rows):,} of {problem.n:,} points are drawn."
+    return panel | {
+        "extent": extent(np.vstack([shadows, [0.0, 0.0]])),
+        "shapes": shapes,
+        "points": numbers(np.column_stack([shadows, problem.y[rows]])),
+    }
+
+
+def plane_through(directions: Array, X: Array) -> Array:
+    """Two orthonormal rows: the directions' mean, and a blend of two principal axes beside it.
+
+    The directions' axis alone would pile all support points onto two spots, since every target
+    gives them equal margins. The points' axis alone would hide how the targets differ.
+    """
+    first = unit(directions.mean(axis=0), 2)
+
+    def principal(rows: Array) -> Array:
+        rest = unit(rows, 2) - np.outer(unit(rows, 2) @ first, first)
+        _, sizes, axes = np.linalg.svd(rest, full_matrices=False)
+        return axes[0] * (sizes[0] > 1e-4) * np.sign(axes[0, np.abs(axes[0]).argmax()])
+
+    apart, spread = principal(directions), principal(X[:: max(1, len(X) // 20)])
+    return np.array([first, unit(apart + np.copysign(1, apart @ spread) * spread, 2)])
+
+
+def norm_table(results: Results) -> Panel:
+    rows: list[dict[str, Any]] = []
+    for k, frame in enumerate(results.frames):
+        sizes = rescaled_norms(frame["weights"], frame["margin"] * frame["norm"])
+        rows.append({"run": k, "cells": numbers(sizes.T, 4), "competes": True})
+    best = [1 / results.targets[p].margin if p in results.targets else np.nan for p in NORMS]
+    if rows:
+        rows.append({"label": "Solved optimum", "cells": numbers(best, 4)})
+    reading = (
+        "Each column's smallest is marked. In the limit every p is smallest in its own norm and "
+        "meets the optimum; move the scrubber to see how late. A dash: w does not separate yet."
+    )
+    title = "Norms after rescaling to margin 1"
+    return table_panel("norms", title, reading, [norm_name(p) for p in NORMS], rows)

@@ -1,0 +1,120 @@
+"""The stage of a regression scene."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.figures import high
+from mdcore.figures.chart import Axis
+from mdcore.figures.curves import Curves
+from mdcore.figures.plane import Shape, extent, shape
+from mdcore.figures.stage import Panel, chart_panel, stage, table_panel
+from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, numbers, pens
+from mdcore.linear.norms import divide, norm
+from mdcore.linear.potentials import Potential
+from mdcore.linear.problem import Problem
+from mdcore.scenes.results import Results
+
+_ROUNDING = 1e-14
+
+
+def regression(results: Results) -> dict[str, Any]:
+    curves = Curves(results)
+    apart, divergences, losses, rows = [], [], [], []
+    for k, (run, frame, _, line) in enumerate(curves.each()):
+        loss = np.exp(np.minimum(frame["log_loss"], 700))
+        losses.append(line(np.maximum(loss, (_ROUNDING * np.abs(run.problem.y).max()) ** 2)))
+        cells = [None, None, numbers(loss * (loss > 1e-299), 3), None, run.step_size]
+        if fit := results.fits.get(run.potential):
+            distance = divide(norm(frame["weights"] - fit.weights, 2), norm(fit.weights, 2))
+            floor = max(fit.gap, _ROUNDING) * float(
+                run.potential.value([fit.weights, run.w0]).sum()
+            )
+            apart.append(line(np.maximum(distance, _ROUNDING)))
+            divergences.append(line(np.maximum(frame["bregman"], floor)))
+            cells[:2] = numbers(distance, 3), numbers(frame["bregman"], 3)
+            cells[3] = fit.divergence if math.isfinite(fit.divergence) else None
+        rows.append({"run": k, "cells": cells})
+    flat = "A flat end is the limit of rounding or of the solver."
+    charts = [
+        curves.chart(
+            "bregman",
+            "Bregman divergence",
+            f"From the target w* to w. Under a small enough step it only falls. {flat}",
+            Axis("D(w*, w)", log=True),
+            divergences,
+        ),
+        curves.chart(
+            "distance",
+            "Distance to the target",
+            "In the Euclidean norm, as a share of the target's length.",
+            Axis("‖w − w*‖ / ‖w*‖", log=True),
+            apart,
+        ),
+        curves.chart("loss", "Loss", "The mean squared error.", Axis("loss L", log=True), losses),
+    ]
+    columns = ["Distance to target", "Bregman", "Loss", "D(w*, w₀)", "Step size"]
+    pictures = [high.weights(results)]
+    if results.scene.dimension == 2:
+        pictures.insert(0, _paths(results))
+    readings = table_panel("runs", "", "", columns, rows) | {"phase": True}
+    return stage(results, [*pictures, readings, *(chart_panel(chart, 4) for chart in charts)])
+
+
+def equations(problem: Problem) -> list[Shape]:
+    """For two weights, the line of exact fits of each of the first rows."""
+    lines = np.column_stack([problem.X, -problem.y])[:50]
+    pen, tip = Pen("", NEUTRAL), "The weights that fit one row exactly"
+    return [shape("line", pen, None, tip, line=numbers(line, 9), width=3) for line in lines]
+
+
+def _paths(results: Results) -> Panel:
+    scene = results.scene
+    shapes = equations(scene.problem) if scene.problem else []
+    seen = [np.zeros((1, 2)), scene.w0[None]]
+    for k, (run, frame, pen) in enumerate(
+        zip(results.runs, results.frames, pens(scene.runs), strict=False)
+    ):
+        if fit := results.fits.get(run.potential):
+            ball = _level_set(run.potential, run.w0, fit.weights)
+            dashed, tip = Pen(pen.label, pen.color, TARGET_DASH), f"Target of {pen.label}"
+            shapes += [
+                shape(
+                    "polygon", dashed, k, "As far from the start", points=numbers(ball), width=1.2
+                ),
+                shape("rings", pen, k, tip, points=numbers([fit.weights]), radius=7),
+            ]
+            seen.append(fit.weights[None])
+        elif run.status != "diverged":
+            seen.append(frame["weights"])
+        shapes.append(
+            shape(
+                "trail", pen, k, f"Path of {pen.label}", rows=numbers(frame["weights"]), width=2.2
+            )
+        )
+    return {
+        "kind": "plane",
+        "name": "weight-space",
+        "title": "Weight space",
+        "reading": "Grey: the exact fits. Dashed: all w as far from the start as the target is, "
+        "in each run's Bregman divergence.",
+        "axes": ("w1", "w2"),
+        "extent": extent(np.vstack(seen), 0.45),
+        "shapes": shapes,
+    }
+
+
+def _level_set(psi: Potential, centre: Array, through: Array) -> Array:
+    """Where D_ψ(w, centre) equals its value at `through`, by bisection along rays."""
+    angles = np.linspace(0, 2 * np.pi, 240, endpoint=False)
+    rays = np.column_stack([np.cos(angles), np.sin(angles)]) * norm(through - centre, 2)
+    low, high_end = np.zeros((240, 1)), np.full((240, 1), 100.0)
+    with np.errstate(all="ignore"):
+        level = psi.bregman(through, centre)
+        for _ in range(22):
+            middle = (low + high_end) / 2
+            inside = (psi.bregman(centre + middle * rays, centre) < level)[:, None]
+            low, high_end = np.where(inside, middle, low), np.where(inside, high_end, middle)
+    return centre + low * rays

@@ -1,0 +1,80 @@
+"""Runs from several starts: their paths, and how far they stay apart."""
+
+from typing import Any
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.experiments.starts import Starts, disagreement
+from mdcore.figures.chart import Axis, Chart, Line
+from mdcore.figures.plane import Shape, extent, scaled_to_margin, shape
+from mdcore.figures.regression import equations
+from mdcore.figures.stage import Panel, chart_panel, still
+from mdcore.figures.style import Pen, colour, numbers
+from mdcore.figures.timeline import Timeline, labels
+from mdcore.linear.run import Run
+
+
+def starts_figures(starts: Starts) -> dict[str, Any]:
+    first = starts.regression[0]
+    pen = Pen(f"p = {first.potential.p:g}", colour(first.potential.p))
+    fits = equations(first.problem) if first.problem.d == 2 else []
+    scaled = [scaled_to_margin(run.path, run.trace.worst) for run in starts.classification]
+    shadow = " Only the first two weights are drawn." * (first.problem.d > 2)
+    return still(
+        [
+            _paths(
+                "regression",
+                "Regression: square loss",
+                f"Each path ends, at its ring, on the exact fit closest to its own start.{shadow}",
+                pen,
+                [run.path for run in starts.regression],
+                fits,
+            ),
+            _paths(
+                "classification",
+                "Classification: exponential loss",
+                f"The classes are the signs of y. Paths are scaled back to margin 1.{shadow}",
+                pen,
+                scaled,
+                [],
+            ),
+            _spread("regression", starts.regression, pen),
+            _spread("classification", starts.classification, pen),
+        ]
+    )
+
+
+def _paths(
+    name: str, title: str, reading: str, pen: Pen, paths: list[Array], shapes: list[Shape]
+) -> Panel:
+    flat = [np.pad(path, ((0, 0), (0, 1)))[:, :2] for path in paths]
+    for number, path in enumerate(flat, start=1):
+        end = f"From start {number}: ({path[-1, 0]:.4g}, {path[-1, 1]:.4g})"
+        shapes += [
+            shape("path", pen, None, f"From start {number}", points=numbers(path), width=1.8),
+            shape(
+                "rings", pen, None, f"Start {number}", points=numbers(path[:1]), radius=2.5, fill=1
+            ),
+            shape("rings", pen, None, end, points=numbers(path[-1:]), radius=7, fill=0.1),
+        ]
+    corners = np.vstack([path[[0, -1]] for path in flat])
+    words = {"name": f"{name}-paths", "title": title, "reading": reading, "axes": ("w1", "w2")}
+    return {"kind": "plane", **words, "extent": extent(corners, 0.2), "shapes": shapes, "span": 6}
+
+
+def _spread(name: str, runs: list[Run], pen: Pen) -> Panel:
+    directions = name == "classification"
+    times, spread = disagreement(runs, directions=directions)
+    timeline = Timeline(max(float(times[-1]), 0.0), float(np.log10(max(runs[0].steps, 1))))
+    what = "directions" if directions else "weights"
+    chart = Chart(
+        f"{name}-spread",
+        f"How far the {what} are apart",
+        f"At the end they differ from their mean by up to {100 * spread[-1]:.2g}% of their length.",
+        timeline.axis(),
+        Axis("spread", limits=(-0.03, max(1.05, 1.05 * float(spread.max())))),
+        [Line(pen, timeline.place(times), spread, times=labels(times))],
+        timeline.flow_from,
+    )
+    return chart_panel(chart, 6)

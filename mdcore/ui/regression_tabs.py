@@ -1,0 +1,54 @@
+"""The Regression page's two side experiments."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mdcore.experiments import hinge
+from mdcore.experiments.starts import STARTS, from_several_starts
+from mdcore.figures.starts import starts_figures
+from mdcore.linear.norms import unit
+from mdcore.ui.background import in_background
+from mdcore.ui.stage import gallery
+from mdcore.ui.workbench import Workbench
+
+
+def several_starts(bench: Workbench) -> None:
+    scene, problem = bench.scene, bench.scene.problem
+    if problem is None:
+        return
+    st.markdown(
+        f"The same rows from {STARTS} starts, with automatic steps. In regression the weights stop "
+        "once they fit, and remember where they began. In classification they grow without end, "
+        "and the start becomes a vanishing part of them; for β near 1, only very slowly."
+    )
+    potentials = {
+        spec.label: rule.potential for spec, rule in zip(scene.runs, scene.rules, strict=True)
+    }
+    usual = min(potentials, key=lambda label: abs(potentials[label].beta - 2))
+    label = st.segmented_control("Run", potentials, default=usual, required=True)
+    psi = potentials[label]
+    figures = in_background(
+        bench.key("starts"),
+        (scene.data, scene.intercept, scene.steps, psi),
+        "Running from each start",
+        lambda report: starts_figures(from_several_starts(problem, psi, scene.steps, report)),
+    )
+    if figures:
+        gallery(bench.key("starts_gallery"), figures, bench)
+
+
+def hinge_example() -> None:
+    st.markdown(
+        "Not every loss has an implicit bias. This is the paper's Example 1: three positive points "
+        "(1, 0, 0), (0, 1, 0) and (0, 0, 1), and gradient descent on the summed hinge loss "
+        "max(0, 1 − x·w). It stops as soon as every margin reaches 1, so **the step size decides "
+        "the answer**. The max-margin direction is (0.577, 0.577, 0.577)."
+    )
+    for column, name, usual in zip(st.columns(2, border=True), "AB", (2.0, 3.0), strict=True):
+        step_size = column.number_input(f"Step size {name}", 0.1, 100.0, usual, 0.5, "%g")
+        path = hinge.iterates(step_size)
+        table = pd.DataFrame(path, columns=["w1", "w2", "w3"]).rename_axis("step t")
+        column.table(table.map("{:g}".format), border="horizontal")
+        direction = ", ".join(f"{value:.3f}" for value in np.asarray(unit(path[-1], 2)))
+        column.markdown(f"It comes to rest in the direction **({direction})**.")

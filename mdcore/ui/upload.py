@@ -1,0 +1,168 @@
+"""The dialog that turns a person's file into a scene's data."""
+
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from mdcore.data import tables
+from mdcore.data.formats import SUFFIXES, load_sheet
+from mdcore.data.sheet import LIMITS, MOST_MEGABYTES, Sheet
+from mdcore.scenes.scene import Start
+from mdcore.scenes.sources import from_table
+from mdcore.ui.background import forget, in_background
+from mdcore.ui.text import plain
+from mdcore.ui.workbench import Workbench
+
+_OPEN, _SHEET = "upload.open", "upload.sheet"
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 6, 30
+_MOST_CLASSES = 500
+_FEW_ENTRIES, _FEW_STEPS = 2_000, 10_000
+
+
+def upload(bench: Workbench, *, features: int | None = None) -> None:
+    """A button that opens the dialog. `features` is the number that the page needs, if any."""
+
+    def close() -> None:
+        del st.session_state[_OPEN]
+        forget(_SHEET)
+
+    @st.dialog("Use your own table", width="large", on_dismiss=close)
+    def dialog() -> None:
+        if _choose(bench, features):
+            close()
+            st.rerun()
+
+    if st.button("Upload a table", icon=":material/upload:", width="stretch"):
+        st.session_state[_OPEN] = bench.name
+    if st.session_state.get(_OPEN) == bench.name:
+        dialog()
+    if bench.notes:
+        with st.expander("How the table was read", icon=":material/info:"):
+            _show(bench.notes)
+
+
+def _show(notes: tuple[str, ...]) -> None:
+    st.caption("\n".join(f"- {plain(note)}" for note in notes))
+
+
+def _choose(bench: Workbench, wanted: int | None) -> bool:
+    """Whether a table was taken."""
+    label = "A CSV, TSV, XLSX, Parquet or NPZ file, with one row for each example"
+    file = st.file_uploader(
+        label, SUFFIXES, max_upload_size=MOST_MEGABYTES, help=f"Up to {LIMITS}."
+    )
+    if file is None:
+        return False
+    options = _reading_options(file.name)
+
+    def read(report: Any) -> Sheet:
+        copy = io.BytesIO(file.getvalue())
+        copy.name = file.name
+        return load_sheet(copy, **options, progress=report)
+
+    sheet = in_background(_SHEET, (file.file_id, options), "Reading the file", read)
+    if sheet is None:
+        return False
+    regression = bench.scene.regression
+    choices, intercept = _roles(sheet, regression, wanted, f"upload.{file.file_id}.{options}")
+    try:
+        table = tables.select(sheet, **choices, regression=regression)
+        if wanted and len(table.features) != wanted:
+            raise ValueError(
+                f"Choose {wanted} features. The High dimensions page takes any number."
+            )
+    except ValueError as error:
+        st.error(plain(str(error)), icon=":material/error:")
+        _preview_sheet(sheet)
+        return False
+    _preview(table)
+    if not st.button("Use this table", type="primary"):
+        return False
+    steps = (
+        bench.scene.steps if table.X.size <= _FEW_ENTRIES else min(bench.scene.steps, _FEW_STEPS)
+    )
+    fresh_start = {"step_size": None, "start": Start(), "steps": steps, "intercept": intercept}
+    if bench.attempt(lambda: bench.scene.edit(data=from_table(table), **fresh_start), fresh=True):
+        bench.notes = table.notes
+        return True
+    st.error(plain(bench.error), icon=":material/error:")
+    return False
+
+
+def _reading_options(name: str) -> dict[str, Any]:
+    if name.lower().endswith((".parquet", ".npz")):
+        return {}
+    headers = {"Automatic": None, "Yes": True, "No": False}
+    marks = {"Automatic": None, "Point": ".", "Comma": ","}
+    with st.container(horizontal=True):
+        options: dict[str, Any] = {
+            "header": headers[st.selectbox("Header row", headers)],
+            "decimal": marks[st.selectbox("Decimal mark", marks)],
+        }
+        if name.lower().endswith(".xlsx"):
+            options["worksheet"] = st.text_input("Worksheet", placeholder="the largest") or None
+    return options
+
+
+def _roles(
+    sheet: Sheet, regression: bool, wanted: int | None, key: str
+) -> tuple[dict[str, Any], bool]:
+    """The arguments of `tables.select`, and whether to add an intercept."""
+    try:
+        guess = tables.guess_label(sheet, regression)
+    except ValueError:
+        guess = min(sheet.text, default=len(sheet.names) - 1)
+    with st.container(horizontal=True):
+        label = st.selectbox("Response" if regression else "Label", sheet.names, guess, key=key)
+        column, key = sheet.names.index(label), f"{key}.{label}"
+        classes = None
+        names = [] if regression else [*tables.class_counts(sheet, column)][:_MOST_CLASSES]
+        if len(names) >= 2:
+            signs = ("Class +1", 0), ("Class −1", 1)
+            classes = [st.selectbox(sign, names, k, key=f"{key}.{k}") for sign, k in signs]
+    usable = [sheet.names[j] for j in tables.usable_features(sheet, column)[0]]
+    features = st.multiselect(
+        f"{wanted} features" if wanted else "Features",
+        [name for name in sheet.names if name != label],
+        usable[:wanted] if wanted else None,
+        key=f"{key}.features",
+        max_selections=wanted,
+        placeholder=f"All {len(usable):,} columns of numbers",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        scaling = st.selectbox(
+            "Scaling",
+            tables.SCALINGS,
+            format_func=tables.SCALINGS.__getitem__,
+            help="Scaling changes the target, and can make the runs far faster.",
+        )
+        intercept = st.toggle("Add an intercept", help="It counts in the norm.")
+    return {
+        "label": label,
+        "classes": classes,
+        "features": features or None,
+        "scaling": scaling,
+    }, intercept
+
+
+def _preview(table: tables.Table) -> None:
+    summary = f"{len(table.y):,} rows and {len(table.features):,} features"
+    if table.classes:
+        counts = zip(table.classes, (np.sum(table.y > 0), np.sum(table.y < 0)), strict=True)
+        summary += ": " + " and ".join(f"{count:,} of {name}" for name, count in counts)
+    st.markdown(f"**{plain(summary)}**")
+    rows, columns = slice(_PREVIEW_ROWS), slice(_PREVIEW_COLUMNS)
+    frame = pd.DataFrame(table.X[rows, columns], table.rows[rows], [*table.features[columns]])
+    frame.insert(0, table.label, table.y[rows])
+    st.dataframe(frame.rename_axis("row in file"), alt="The first rows, as the runs will see them")
+    _show(table.notes)
+
+
+def _preview_sheet(sheet: Sheet) -> None:
+    rows = slice(_PREVIEW_ROWS)
+    cells = {name: sheet.spelled(j, rows) for j, name in enumerate(sheet.names[:_PREVIEW_COLUMNS])}
+    frame = pd.DataFrame(cells, sheet.lines[rows]).rename_axis("row in file")
+    st.dataframe(frame, alt="The first rows of the file")

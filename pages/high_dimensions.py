@@ -1,0 +1,42 @@
+import streamlit as st
+
+from mdcore.figures import high
+from mdcore.figures.stage import classification
+from mdcore.linear.rescaled import NORMS
+from mdcore.scenes import presets
+from mdcore.scenes.sources import SparseSample, TeacherSample
+from mdcore.ui import data_controls, run_controls, sharing
+from mdcore.ui.stage import stage
+from mdcore.ui.upload import upload
+from mdcore.ui.workbench import open_workbench
+
+SAMPLERS = {
+    "Sparse rows": SparseSample(n=15, d=100, nonzeros=10),
+    "Gaussian": TeacherSample(n=40, d=100, planted=3),
+}
+
+bench = open_workbench("high_dimensions", presets.paper_sparse)
+
+with st.sidebar:
+    data_controls.examples(bench, presets.HIGH)
+    upload(bench)
+    data_controls.samplers(bench, SAMPLERS)
+    run_controls.runs(bench)
+    run_controls.common_beta(bench)
+    run_controls.settings(bench)
+
+simulation = bench.simulation(norms=NORMS)
+sharing.header(
+    bench,
+    simulation,
+    "Each p has its own kind of weights",
+    "With more features than points, countless classifiers fit. Small p picks one with few large "
+    "weights, and large p one with equal weights. **Press play**, and watch the bars.",
+)
+stage(
+    bench,
+    simulation,
+    lambda results: classification(
+        results, [high.weights(results), high.projection(results), high.norm_table(results)]
+    ),
+)

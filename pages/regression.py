@@ -1,0 +1,40 @@
+import streamlit as st
+
+from mdcore.figures.regression import regression
+from mdcore.scenes import presets
+from mdcore.scenes.sources import TeacherSample
+from mdcore.ui import data_controls, regression_tabs, run_controls, sharing
+from mdcore.ui.stage import stage
+from mdcore.ui.upload import upload
+from mdcore.ui.workbench import open_workbench
+
+bench = open_workbench("regression", presets.one_equation)
+
+with st.sidebar:
+    data_controls.examples(bench, presets.REGRESSION)
+    upload(bench)
+    data_controls.samplers(bench, {"Gaussian": TeacherSample(n=20, d=60, planted=3, signs=False)})
+    run_controls.runs(bench)
+    run_controls.start(bench)
+    run_controls.settings(bench)
+
+simulation = bench.simulation()
+sharing.header(
+    bench,
+    simulation,
+    "In regression, the start matters",
+    "Many weights fit this data exactly. Mirror descent ends at the one closest to its start, "
+    "as its own potential measures it. **Change the start**, and the targets move.",
+)
+square, starts, hinge = st.tabs(
+    ["Square loss", "Beside classification", "Hinge loss"], key="regression.tab", on_change="rerun"
+)
+if square.open:
+    with square:
+        stage(bench, simulation, regression)
+if starts.open:
+    with starts:
+        regression_tabs.several_starts(bench)
+if hinge.open:
+    with hinge:
+        regression_tabs.hinge_example()

@@ -1,0 +1,101 @@
+import io
+
+import pandas as pd
+
+from mdcore.scenes import presets
+from tests.browser.actions import (
+    choose,
+    column,
+    downloaded,
+    enter,
+    expect,
+    link_to,
+    new_results,
+    press,
+    scene_of,
+    settle,
+    to_the_end,
+    unfold,
+)
+
+
+def test_the_table_of_norms_follows_the_scrubber(visit):
+    page = visit(link_to(presets.paper_sparse().edit(steps=10**4), "high_dimensions"))
+    with new_results(page):
+        page.get_by_text("β = 2", exact=True).click()
+    bars = page.locator("[data-kind=bars]").first
+    press(page, "Rewind")
+    assert column(page, "ℓ2", "norms")[:6] == ["–"] * 6
+    start = bars.get_attribute("d")
+    to_the_end(page)
+    assert bars.get_attribute("d") != start
+    for k in range(6):
+        expect(
+            page.locator("[data-panel=norms] tbody tr").nth(k).locator("td").nth(k + 1)
+        ).to_have_class("ml-least")
+    table = pd.read_csv(
+        io.StringIO(downloaded(page, "Download Norms after rescaling to margin 1 as CSV"))
+    )
+    assert table["ℓ2"].tolist() == [*map(float, column(page, "ℓ2", "norms"))]
+    assert "p = 10, β = 2" in downloaded(page, "Download The weights as SVG")
+
+
+def test_samplers_and_devices(visit):
+    page = visit(link_to(presets.teacher(3), "high_dimensions"))
+    unfold(page, "Sample points")
+    with new_results(page):
+        enter(page, "Nonzeros in the teacher", "")
+    assert scene_of(page).data == presets.teacher(None).data
+    with new_results(page):
+        page.get_by_text("Sparse rows").click()
+    enter(page, "Features d", 10**6)
+    expect(page.get_by_role("alert")).to_contain_text("less than or equal to 50000")
+    with new_results(page):
+        enter(page, "Features d", 40)
+    expect(page.locator("[data-kind=column]")).to_have_count(40)
+    unfold(page, "More settings")
+    with new_results(page):
+        choose(page, "Device", "cpu")
+
+
+def test_each_page_keeps_its_scene(visit):
+    page = visit(link_to(presets.single_point()))
+    page.get_by_role("link", name="Regression").click()
+    expect(page.locator("[data-panel=distance]")).to_be_visible()
+    page.get_by_role("link", name="Playground").click()
+    expect(page.locator("[data-panel=board] .ml-surface [data-class]")).to_have_count(1)
+    assert scene_of(page) == presets.single_point()
+    expect(visit(link_to(presets.teacher(3))).get_by_role("alert")).to_contain_text(
+        "High dimensions page"
+    )
+
+
+def test_regression(visit):
+    page = visit("regression")
+    before = column(page, "D(w*, w₀)")
+    with new_results(page):
+        enter(page, "w1", 2)
+    assert column(page, "D(w*, w₀)") != before
+    assert all(float(value) < 1e-6 for value in column(page, "Distance to target"))
+    page.get_by_role("tab", name="Beside classification").click()
+    expect(page.locator("[data-panel=classification-spread]")).to_contain_text("by up to 0.")
+    page.get_by_role("tab", name="Hinge loss").click()
+    expect(page.get_by_text("(0.408, 0.816, 0.408)")).to_be_visible()
+    expect(page.get_by_text("(0.535, 0.267, 0.802)")).to_be_visible()
+
+
+def test_the_paper(visit):
+    page = visit("paper", wait=False)
+    page.get_by_role("button", name="Compute").click()
+    settle(page)
+    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    page.get_by_text("Table 3", exact=True).click()
+    expect(page.get_by_text("5.136")).to_be_visible()
+    page.get_by_role("button", name="Compute").click()
+    press(page, "Stop")
+    page.get_by_role("button", name="Start again").click()
+    page.get_by_role("button", name="Compute").click()
+    expect(page.get_by_text("solved optimum")).to_have_count(2)
+    page.get_by_role("button", name="Open this scene").click()
+    expect(page.locator("[data-panel=norms]")).to_be_visible()
+    assert scene_of(page) == presets.paper_sparse(beta=2)

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from mdcore import NoExactFitError, Potential, closest_fit, descend, fast_forward
+from mdcore.data import samplers
+from tests.examples import distance
+
+X, Y = samplers.teacher(4, 9, 3, 0)
+W0 = samplers.start(9, 0.5, 0)
+POTENTIALS = [
+    Potential(*pair) for pair in [(1.1, None), (1.5, 2), (2, None), (3, None), (3, 2), (10, None)]
+]
+
+
+@pytest.mark.parametrize("psi", POTENTIALS, ids=str)
+@pytest.mark.parametrize("w0", [np.zeros(9), W0])
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_the_fit_meets_its_optimality_conditions(psi, w0, scale):
+    fit = closest_fit(X, scale * Y, psi, scale * w0)
+    moved = psi.mirror(fit.weights) - psi.mirror(scale * w0)
+    assert distance(X @ fit.weights, scale * Y) < 1e-12
+    if psi.p > 1.1:  # There, rounding a tiny weight changes its mirror image a great deal.
+        assert distance(np.linalg.pinv(X) @ X @ moved, moved) < 1e-6
+    assert fit.gap < 1e-7
+    assert fit.divergence == pytest.approx(psi.bregman(fit.weights, scale * w0))
+
+
+@pytest.mark.parametrize("p", [1.1, 1.5, 3, 10])
+def test_the_fit_agrees_with_cvxpy(p):
+    cp = pytest.importorskip("cvxpy")
+    psi, w = Potential(p), cp.Variable(9)
+    objective = cp.sum(cp.abs(w) ** p) / p - psi.mirror(W0) @ w
+    cp.Problem(cp.Minimize(objective), [X @ w == Y]).solve()
+    assert closest_fit(X, Y, psi, W0).divergence == pytest.approx(
+        psi.bregman(w.value, W0), rel=1e-4, abs=1e-7
+    )
+
+
+def test_the_euclidean_fit_is_a_projection():
+    expected = W0 + np.linalg.pinv(X) @ (Y - X @ W0)
+    repeated = np.vstack([X, X[:1]]), np.append(Y, Y[0])
+    assert distance(closest_fit(*repeated, Potential(2), W0).weights, expected) < 1e-12
+    assert not closest_fit(X, 0 * Y, Potential(3)).weights.any()
+
+
+@pytest.mark.parametrize("psi", POTENTIALS[:5], ids=str)
+def test_mirror_descent_ends_at_the_fit_closest_to_its_start(psi):
+    runs = [
+        descend(X, Y, psi, loss="square", steps=3_000_000 if psi.p < 1.5 else 200_000, w0=w0)
+        for w0 in (W0, -W0)
+    ]
+    for run in runs:
+        assert distance(run.weights, closest_fit(X, Y, psi, run.w0).weights) < 1e-6
+        assert run.history.bregman.iloc[-1] < 1e-10 < run.history.bregman.iloc[0]
+    assert distance(runs[0].weights, runs[1].weights) > 0.1
+
+
+def test_a_step_follows_the_mean_squared_error():
+    run = descend(X, Y, Potential(2), loss="square", step_size=0.01, steps=1, w0=W0)
+    np.testing.assert_allclose(run.weights, W0 - 0.01 * 2 * X.T @ (X @ W0 - Y) / 4)
+    assert run.history.log_loss.item() == pytest.approx(np.log(np.mean((X @ run.weights - Y) ** 2)))
+
+
+def test_what_regression_lacks_is_explained():
+    with pytest.raises(NoExactFitError, match="fewer rows"):
+        closest_fit(X.T, W0, Potential(2))
+    run = descend(X.T, W0, Potential(2), loss="square", steps=100_000)
+    assert run.history.bregman.isna().all()
+    assert distance(run.weights, np.linalg.lstsq(X.T, W0)[0]) < 1e-9
+    with pytest.raises(ValueError, match="no fast-forward"):
+        fast_forward(run)
+    with pytest.raises(ValueError, match="N-MD divides by the loss"):
+        descend(X, Y, Potential(2), "nmd", "square")
+    assert descend(X, Y, Potential(2), loss="square", step_size=10).status == "diverged"
