@@ -1,7 +1,8 @@
-"""Work in a background thread that reports its progress and can be stopped."""
+"""Work in a background thread that reports its progress and can be stopped, and its pacing."""
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Generic, TypeAlias, TypeVar
 
@@ -45,3 +46,18 @@ class Task(Generic[T]):
             if not isinstance(error, ValueError):
                 logging.getLogger(__name__).exception("A task failed.")
             self.error = str(error) or type(error).__name__
+
+
+class Pace:
+    """Keeps a recurring chore, such as redrawing, to a sixth of the time. Do it inside `with`."""
+
+    _begun = _next = 0.0
+
+    def due(self) -> bool:
+        return time.monotonic() >= self._next
+
+    def __enter__(self) -> None:
+        self._begun = time.monotonic()
+
+    def __exit__(self, *error: object) -> None:
+        self._next = self._begun + 6 * (time.monotonic() - self._begun)

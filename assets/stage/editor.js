@@ -88,8 +88,7 @@ export class Editor {
   send(state, selected) {
     this.saved = state;
     this.plane.points = state.points;
-    this.sent = Math.random().toString(36).slice(2);
-    this.plane.stage.component.setStateValue("edit", { id: this.sent, ...state });
+    this.sent = this.plane.stage.tell("edit", state);
     this.showTools();
     this.select(selected, this.crosshair);
   }

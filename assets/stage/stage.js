@@ -7,7 +7,8 @@ import { Player } from "./player.js";
 import { Table } from "./table.js";
 
 const PANELS = { plane: Plane, chart: Chart, table: Table };
-const POLL_MS = 250;
+const POLL_MS = 200;
+const RETRY_MS = 5000;
 const stages = new WeakMap();
 
 await new Promise((onload) => {
@@ -41,8 +42,8 @@ class Stage {
     this.player = new Player(() => this.seek());
     this.activity = html("span");
     this.bar = html("progress", { max: 1, "aria-label": "Progress" });
-    this.stop = button("Stop", "Stop computing", () => this.component.setTriggerValue("stop", true));
-    this.resume = button("Run again", "Run again", () => this.component.setTriggerValue("resume", true));
+    this.stop = button("Stop", "Stop computing", () => this.tell("order", { action: "stop" }));
+    this.resume = button("Run again", "Run again", () => this.tell("order", { action: "again" }));
     this.work = html("div", { class: "ml-work" }, this.bar, this.activity, this.stop, this.resume);
     this.messages = html("div", { class: "ml-messages", role: "status" });
     this.key = html("div", { class: "ml-key" });
@@ -56,6 +57,7 @@ class Stage {
     this.component = component;
     const { figures, ...state } = component.data;
     showInAddress(...state.link);
+    this.showWork(state);
     const style = getComputedStyle(this.element);
     const [text, background] = ["text", "background"].map((name) => style.getPropertyValue(`--st-${name}-color`).trim());
     const signature = [state.revision, state.edit, text].join();
@@ -63,7 +65,6 @@ class Stage {
     this.signature = signature;
     this.theme = { text, background, font: style.fontFamily };
     const data = (this.data = { ...state, ...JSON.parse(figures) });
-    this.showWork(data);
     // Until a new scene has its first results, the old figures stay, so that nothing flickers.
     const waiting = data.activity && !data.runs.length && this.runs;
     this.element.classList.toggle("ml-waiting", Boolean(waiting));
@@ -103,8 +104,20 @@ class Stage {
     this.resume.hidden = Boolean(activity);
     this.bar.value = progress ?? 0;
     say(this.activity, activity || "Stopped early.");
-    clearInterval(this.polling);
-    if (activity) this.polling = setInterval(() => this.component.setTriggerValue("poll", true), POLL_MS);
+    clearTimeout(this.polling);
+    if (activity) this.polling = setTimeout(() => this.poll(), POLL_MS);
+  }
+
+  // The answer cancels the retry, so questions never pile up on a busy server.
+  poll() {
+    this.tell("poll");
+    this.polling = setTimeout(() => this.poll(), RETRY_MS);
+  }
+
+  tell(kind, message) {
+    const id = Math.random().toString(36).slice(2);
+    this.component.setStateValue(kind, { id, ...message });
+    return id;
   }
 
   showNotes() {
@@ -137,7 +150,7 @@ class Stage {
   }
 
   remove() {
-    clearInterval(this.polling);
+    clearTimeout(this.polling);
     this.player.pause();
     for (const panel of this.panels.values()) panel.remove();
     this.element.remove();

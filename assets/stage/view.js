@@ -4,6 +4,12 @@ import { format, svg } from "./dom.js";
 
 const MARGIN = { left: 48, right: 8, top: 6, bottom: 36 };
 
+function tickLabel(value) {
+  const short = Number(value.toPrecision(12)).toExponential().replace("+", "").replace(/^-/, "−");
+  const plain = format(value, 12);
+  return plain.length > 5 && short.length < plain.length ? short : plain;
+}
+
 export class View {
   width = 400;
   height = 360;
@@ -84,7 +90,7 @@ export class View {
     const step = Math.max(this.roundStep(48, axis), this.ticks ? 1 : 0);
     const first = Math.ceil(low / step);
     const count = Math.min(100, Math.floor(high / step) - first + 1);
-    return Array.from({ length: count }, (_, k) => [(first + k) * step, format((first + k) * step, 12)]);
+    return Array.from({ length: count }, (_, k) => (first + k) * step).map((value) => [value, tickLabel(value)]);
   }
 
   grid(titles, { text }) {

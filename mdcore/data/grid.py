@@ -144,7 +144,8 @@ def _split(sample: list[Row], header: bool | None) -> tuple[list[Row], Row | Non
     votes = Counter(j for cells in later for j, cell in enumerate(cells) if looks_numeric(cell))
     if not votes:
         raise ValueError("The table has no column of numbers, or no rows below its header.")
-    numeric = {j for j, count in votes.items() if count >= max(votes.values()) / 2}
+    most = max(votes.values())
+    numeric = {j for j, count in votes.items() if count >= most / 2}
     width = Counter(map(_length, later)).most_common(1)[0][0]
 
     def content(row: Row) -> int:

@@ -43,9 +43,6 @@ def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
         ],
         "panels": panels,
         "messages": _messages(results),
-        "activity": results.activity,
-        "progress": results.progress,
-        "stopped": results.stopped,
     }
 
 

@@ -9,21 +9,22 @@ import numpy as np
 from mdcore import checks
 from mdcore.checks import Array
 from mdcore.linear import flow_step
+from mdcore.linear.chatter import BURST, chatter
 from mdcore.linear.descent import Descent
-from mdcore.linear.engine_cpu import CpuEngine
-from mdcore.linear.losses import LOGISTIC
 from mdcore.linear.run import Run, Trace
 
 MOST_LOG10_STEPS = 10_000
 _ROWS_PER_DOUBLING = 16  # of τ
-_TOLERANCE = 1e-5  # on each step's error, relative to z
+_TOLERANCE = 1e-5  # on each step's error, relative to z; ten times this on a large table
+_LARGE = 20_000  # entries
 _SMALL_STEP = 1.5e-3  # Exact steps that move z and ‖w‖ by less stay within 1e-3 of the flow.
 _MOST_CANCELLED = 1e8  # Pulls this many times z leave too few digits in their sum.
-_BURST = 512  # exact steps in which chatter is measured
-_CHATTER_SPAN = 4e-4  # It is measured anew after this much of τ, times τ²,
+_CHATTER_SPAN = 4e-4  # Chatter is measured anew after this much of τ, times τ²,
 _CHATTER_ENDS = 32.0  # up to the τ at which rounding swallows an exact step.
+_WILD_JUMP = 1e-2  # Exact steps that move z by more are past allowing for,
+_WILD_OFFSET = 0.5  # and so is chatter that shifts a margin by more.
 _MOST_NEWTON_STEPS = 200_000
-_MOST_WORK = 4e11  # floating-point operations
+_MOST_WORK = 1e12  # floating-point operations
 _MOST_SETTLING = 2e8  # entries of X times extra exact steps
 
 
@@ -95,6 +96,7 @@ def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run
     offsets = np.zeros(problem.n)
     flow = flow_step.Flow(problem.rows, problem.loss.code, psi.p, psi.beta, log_rate, offsets)
     tolerance = _TOLERANCE * min(1.0, psi.p - 1, psi.beta - 1)
+    tolerance *= 10 if problem.rows.size > _LARGE else 1
     cost = problem.rows.size * (2 * min(problem.n, problem.d) + 100)
     budget = min(_MOST_NEWTON_STEPS, _MOST_WORK / cost)
 
@@ -102,19 +104,26 @@ def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run
     tau, span = _tau(run.trace.log10_step[-1]), 0.01
     state = np.array([run.dual, run.weights, np.zeros(problem.d)])
     states: list[Array] = []
+    peak = np.abs(run.dual).max()
     trouble = "" if run.dual.any() else "the points' pulls cancel exactly, so w stays at zero"
     while len(states) < len(times) and not trouble:
         goal = _tau(times[len(states)])
         length = (goal - tau) / math.ceil((goal - tau) / span)
         trial, work, error, pulled, stiffness = flow_step.step(flow, tau, length, state)
         budget -= work
+        # On its way from a wrong start z may pass all but through 0. That is no scale to judge by.
+        shrunk = min(1.0, 1e2 * np.abs(state[0]).max() / peak)
+        error *= shrunk
         span = length * min(4.0, max(0.2, 0.85 * (tolerance / (error + 1e-300)) ** 0.25))
         if error <= tolerance:
             state, tau = trial, tau + length
             # Exact steps chatter where one of them is stiff, and there are e^τ to a unit of τ.
             if psi.p > 2 and tau < _CHATTER_ENDS and stiffness > 0.1 * length * math.exp(tau):
-                offsets[:] = _chatter_offsets(run, state)
-                budget -= _BURST * 4 * problem.rows.size / cost
+                offsets[:], jump = chatter(run, state[0], state[1])
+                if not (jump * shrunk < _WILD_JUMP and np.abs(offsets).max() < _WILD_OFFSET):
+                    trouble = "exact steps would jump about from there on, unless they were smaller"
+                    break
+                budget -= BURST * 4 * problem.rows.size / cost
                 span = min(span, _CHATTER_SPAN * tau**2)
             else:
                 offsets[:] = 0
@@ -139,23 +148,6 @@ def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run
         return replace(run, status="finished", cause="")
     cause = f"The fast-forward ends at t = 10^{run.trace.log10_step[-1]:.3g}: {trouble}."
     return replace(run, status="stopped", cause=cause)
-
-
-def _chatter_offsets(run: Run, state: Array) -> Array:
-    """How the margins must be shifted for the flow to feel the same mean pull as exact steps.
-
-    At large p a weight whose z is near 0 flips about at every step. The loss's slope is convex,
-    so the flipping pulls harder than its mean would: without this, z drifts by up to 3e-2.
-    """
-    engine = CpuEngine(run.problem, [run.rule], state[1], state[:1])
-    path = engine.advance(np.arange(_BURST // 4, _BURST), [0])[0]
-    margins = path @ run.problem.rows.T
-    time = np.linspace(-1, 1, len(path))
-    wobble = margins - margins.mean(axis=0) - np.outer(time, time @ margins / (time @ time))
-    offsets = -np.log(np.exp(-np.clip(wobble, -5, 5)).mean(axis=0))
-    if run.problem.loss.code == LOGISTIC:
-        offsets *= np.tanh(margins.mean(axis=0) / 2)
-    return offsets
 
 
 def _tau(log10_step: float) -> float:

@@ -92,13 +92,13 @@ def max_margin(
 
 
 class MarginSolver:
-    """Solves one table for several p, deciding only once whether it is separable."""
+    """Solves one table for several p, and keeps what they can share."""
 
     def __init__(self, problem: Problem, should_stop: Callable[[], bool] | None = None) -> None:
         # A power of two rescales all of the data without rounding any of it.
         self._scale = 2.0 ** math.frexp(float(np.abs(problem.rows).max()))[1]
         self._A, self._should_stop = problem.rows / self._scale, should_stop
-        self._feasible: Array | None = None
+        self._feasible: Array = np.zeros(problem.d)
 
     def solve(self, p: float) -> MaxMargin:
         p = math.inf if p == math.inf else checks.number("p", p, least=1)
@@ -108,48 +108,64 @@ class MarginSolver:
                 f"The data is not separable: point {empty[0] + 1} is at the origin, "
                 "which lies on every boundary. Move it or add an intercept."
             )
+        # The answer rests on about d rows. Solve a tall table on some, and add those that it misses.
+        n, batch = len(A), 5 * A.shape[1] + 200
+        rows = np.arange(n) if n <= 8 * batch else np.arange(0, n, n // batch)
+        while True:
+            part = self._search(rows, p)
+            margins = A @ part.direction
+            missed = np.setdiff1d(np.flatnonzero(margins < part.lower), rows)
+            if not missed.size:
+                break
+            rows = np.union1d(rows, missed[np.argsort(margins[missed])[:batch]])
+        dual = np.zeros(n)
+        dual[rows] = part.dual
+        return self._certify(p, part.direction, dual)
+
+    def _search(self, rows: NDArray[np.intp], p: float) -> _Bounds:
+        A = self._A if len(rows) == len(self._A) else self._A[rows]
         bounds = _Bounds(A, p, self._should_stop)
         if A.size <= _CVXPY_ENTRIES:
             bounds.search(_cvxpy_answers(A, p), lambda: True)
         if bounds.gap > _CVXPY_GAP:
-            feasible = bounds.direction if bounds.lower > 0 else self._separator()
-            bounds.search(interior.iterates(A, p, feasible), lambda: bounds.gap < _BEST_GAP)
-        return self._certify(bounds)
+            if bounds.lower > 0:
+                self._feasible = bounds.direction
+            elif (A @ self._feasible).min() <= 0:
+                self._feasible = _separator(A, self._should_stop)
+            bounds.search(interior.iterates(A, p, self._feasible), lambda: bounds.gap < _BEST_GAP)
+        return bounds
 
-    def _certify(self, bounds: _Bounds) -> MaxMargin:
+    def _certify(self, p: float, direction: Array, dual: Array) -> MaxMargin:
         # Extended precision, where there is any: both sums may cancel a dozen digits.
-        margins = (self._A @ bounds.direction.astype(np.longdouble)).astype(np.float64)
-        pull = (bounds.dual.astype(np.longdouble) @ self._A).astype(np.float64)
-        lower, upper = float(margins.min()), float(norm(pull, conjugate(bounds.p)))
+        margins = np.einsum("ij,j->i", self._A, direction, dtype=np.longdouble).astype(np.float64)
+        pull = np.einsum("ij,i->j", self._A, dual, dtype=np.longdouble).astype(np.float64)
+        lower, upper = float(margins.min()), float(norm(pull, conjugate(p)))
         gap = max(0.0, 1 - lower / upper) if upper > 0 else 1.0
         if not gap <= CERTIFIED_GAP:
             raise UncertifiedError(
-                f"The data is separable, but its ℓ{bounds.p:g} margin could be certified only to "
-                f"a gap of {min(gap, 1):.1g}. Bring the features to similar scales."
+                f"The ℓ{p:g} margin could be certified only to a gap of {min(gap, 1):.1g}. "
+                "Bring the features to similar scales."
             )
         support = np.flatnonzero(margins <= lower * (1 + max(1e-5, 10 * gap)))
-        return MaxMargin(bounds.p, bounds.direction, lower * self._scale, gap, bounds.dual, support)
+        return MaxMargin(p, direction, lower * self._scale, gap, dual, support)
 
-    def _separator(self) -> Array:
-        """Some w with Aw > 0, by a linear program in variables that make A well conditioned."""
-        if self._feasible is None:
-            columns = divide(1.0, np.abs(self._A).max(axis=0))
-            scaled = unit(self._A * columns, math.inf)
-            U, sizes, Vt = np.linalg.svd(scaled, full_matrices=False)
-            kept = sizes > 1e-13 * sizes[0]
-            bounds = _Bounds(unit(U[:, kept], 1), math.inf, self._should_stop)
-            candidates = interior.iterates(bounds.A, math.inf)
-            bounds.search(candidates, lambda: bounds.gap < 0.5 or bounds.upper < 1e-13)
-            self._feasible = columns * (bounds.direction / sizes[kept] @ Vt[kept])
-            if bounds.lower <= 1e-13:
-                self._feasible = np.zeros_like(columns)
-        if (self._A @ self._feasible).min() <= 0:
-            raise NotSeparableError(
-                "The data is not separable: no boundary through the origin has every point "
-                "strictly on its own side. Add an intercept or other features, or remove the "
-                "points that overlap."
-            )
-        return self._feasible
+
+def _separator(A: Array, should_stop: Callable[[], bool] | None) -> Array:
+    """Some w with Aw > 0, by a linear program in variables that make A well conditioned."""
+    columns = divide(1.0, np.abs(A).max(axis=0))
+    U, sizes, Vt = np.linalg.svd(unit(A * columns, math.inf), full_matrices=False)
+    kept = sizes > 1e-13 * sizes[0]
+    bounds = _Bounds(unit(U[:, kept], 1), math.inf, should_stop)
+    bounds.search(
+        interior.iterates(bounds.A, math.inf), lambda: bounds.gap < 0.5 or bounds.upper < 1e-13
+    )
+    w = columns * (bounds.direction / sizes[kept] @ Vt[kept])
+    if bounds.lower <= 1e-13 or (A @ w).min() <= 0:
+        raise NotSeparableError(
+            "The data is not separable: no boundary through the origin has every point strictly on "
+            "its own side. Add an intercept or other features, or remove the points that overlap."
+        )
+    return w
 
 
 @lru_cache(maxsize=64)

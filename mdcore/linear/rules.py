@@ -79,9 +79,10 @@ def stable_step(rule: Rule, problem: Problem, w0: Array) -> float:
     else:
         log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, reach))
         log_step -= problem.loss.summed * math.log(problem.n)
-    if problem.loss.code == EXPONENTIAL and (rule.warm_start or not rule.normalized):
+    if problem.loss.exponential_tail and (rule.warm_start or not rule.normalized):
         log_step -= max(0.0, psi.p - max(2.0, psi.beta)) * math.log(3)
-        log_step -= max(0.0, float(problem.loss.log_total(problem.rows @ w0)))
+        if problem.loss.code == EXPONENTIAL:
+            log_step -= max(0.0, float(problem.loss.log_total(problem.rows @ w0)))
     # Two digits can be read off the page and typed again.
     return float(f"{math.exp(np.clip(log_step, -690, 690)):.2g}")
 

@@ -18,8 +18,10 @@ from mdcore.linear.problem import Problem
 from mdcore.linear.run import Run, Trace
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
+from mdcore.tasks import Pace
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.
+_SMALL_TABLE = 100  # At least this many steps of it fit in a chunk.
 _AFTER_STOP = 1.0  # Seconds that a stopped scene still gets for its fast-forward.
 _UNWATCHED = 150.0  # Seconds without a look before work stops; hidden tabs look once a minute.
 
@@ -104,7 +106,7 @@ class Simulation:
         elif problem.loss.exponential_tail:
             self._solve_margins(solver, [run.p for run in scene.runs])
         # On a large table the further norms would keep the runs waiting.
-        if descent.chunk >= _FIRST_STEPS:
+        if descent.chunk >= _SMALL_TABLE:
             self._solve_margins(solver, self._norms)
 
         if descent.step < scene.steps:
@@ -113,10 +115,14 @@ class Simulation:
             if descent.step == _FIRST_STEPS:
                 preview = self._fast_forward(preview, self._should_stop)
 
+            pace = Pace()
+
             def report(step: int) -> None:
-                runs = tuple(map(_spliced, descent.runs(), preview))
+                if pace.due():
+                    with pace:
+                        self._publish(runs=tuple(map(_spliced, descent.runs(), preview)))
                 activity = f"Exact step {step:,} of {scene.steps:,}"
-                self._publish(runs=runs, activity=activity, progress=step / scene.steps)
+                self._publish(activity=activity, progress=step / scene.steps)
                 self._answered.set()
 
             report(descent.step)

@@ -1,6 +1,7 @@
 """The stage: one component that draws and animates all of a page's figures in the browser."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
@@ -9,6 +10,7 @@ from pydantic_core import to_json
 from mdcore.scenes import links
 from mdcore.scenes.results import Results
 from mdcore.scenes.simulation import Simulation
+from mdcore.tasks import Pace
 from mdcore.ui.data_controls import set_points
 from mdcore.ui.routes import stage_address
 from mdcore.ui.workbench import Workbench
@@ -24,40 +26,66 @@ export default function (component) {
 """
 
 
+@dataclass
+class _Shown:
+    """What one stage has sent to the browser, and heard from it."""
+
+    simulation: Simulation | None = None
+    results: Results | None = None
+    figures: str = ""
+    revision: int = 0  # of the figures
+    answers: int = 0
+    heard: dict[str, str] = field(default_factory=dict)  # the id of each kind's last message
+    pace: Pace = field(default_factory=Pace)
+
+
 def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], Any]) -> None:
     """Show `draw`'s figures. While work goes on, the browser asks for newer ones."""
     key = bench.key("stage")
-    seen = st.session_state.setdefault(bench.key("stage_memory"), {"edit": None, "revision": 0})
+    shown = st.session_state.setdefault(bench.key("shown"), _Shown())
+
+    def news(kind: str) -> dict[str, Any]:
+        # Messages are states with an id, since Streamlit may drop a trigger when reruns queue up.
+        message = st.session_state[key].get(kind)
+        if not message or message["id"] == shown.heard.get(kind):
+            return {}
+        shown.heard[kind] = message["id"]
+        return message
 
     def on_edit() -> None:
-        edit = st.session_state[key].get("edit")
-        if edit and edit["id"] != seen["edit"]:
-            seen["edit"] = edit["id"]
+        if edit := news("edit"):
             set_points(bench, edit["points"], edit["axes"], edit["classes"])
-        st.rerun()
+            st.rerun()
 
-    def on_resume() -> None:
-        bench.run_again()
-        st.rerun()
+    def on_order() -> None:
+        action = news("order").get("action")
+        if action == "stop":
+            simulation.stop()
+        elif action == "again":
+            bench.run_again()
+            st.rerun()
 
     @st.fragment
     def mount() -> None:
-        first = seen.get("simulation") is not simulation
+        first = shown.simulation is not simulation
         results = simulation.look(_PATIENCE if first else 0)
-        if seen.get("results") is not results:
-            seen.update(simulation=simulation, results=results, figures=_as_text(draw(results)))
-            seen["revision"] += 1
-        state = {"revision": seen["revision"], "generation": bench.generation, "edit": seen["edit"]}
-        _mount(
-            key,
-            seen["figures"],
-            bench,
-            state,
-            on_edit_change=on_edit,
-            on_poll_change=lambda: None,
-            on_stop_change=simulation.stop,
-            on_resume_change=on_resume,
-        )
+        if first or (shown.results is not results and (shown.pace.due() or not results.activity)):
+            with shown.pace:
+                shown.figures = _as_text(draw(results))
+            shown.simulation, shown.results = simulation, results
+            shown.revision += 1
+        shown.answers += bool(results.activity)  # Each answer prompts the browser's next question.
+        state = {
+            "revision": shown.revision,
+            "generation": bench.generation,
+            "edit": shown.heard.get("edit"),
+            "answers": shown.answers,
+            "activity": results.activity,
+            "progress": results.progress,
+            "stopped": results.stopped,
+        }
+        listeners = {"on_edit_change": on_edit, "on_order_change": on_order}
+        _mount(key, shown.figures, bench, state, on_poll_change=lambda: None, **listeners)
 
     mount()
 

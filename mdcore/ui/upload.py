@@ -152,7 +152,7 @@ def _preview(table: tables.Table) -> None:
     summary = f"{len(table.y):,} rows and {len(table.features):,} features"
     if table.classes:
         counts = zip(table.classes, (np.sum(table.y > 0), np.sum(table.y < 0)), strict=True)
-        summary += ": " + " and ".join(f"{count:,} of {name}" for name, count in counts)
+        summary += ": " + " and ".join(f"{count:,} of class {name}" for name, count in counts)
     st.markdown(f"**{plain(summary)}**")
     rows, columns = slice(_PREVIEW_ROWS), slice(_PREVIEW_COLUMNS)
     frame = pd.DataFrame(table.X[rows, columns], table.rows[rows], [*table.features[columns]])

@@ -56,9 +56,9 @@ def test_a_table_for_regression(visit):
 def test_real_penguins_in_high_dimensions(visit, real_tables):
     page = visit("high_dimensions")
     dialog = give(page, (real_tables / "penguins.csv").read_bytes())
-    expect(dialog).to_contain_text("151 of Adelie and 68 of Chinstrap")
+    expect(dialog).to_contain_text("151 of class Adelie and 68 of class Chinstrap")
     choose(page, "Class −1", "Gentoo")
-    expect(dialog).to_contain_text("123 of Gentoo")
+    expect(dialog).to_contain_text("123 of class Gentoo")
     for feature in ("bill_depth_mm", "flipper_length_mm"):
         choose(page, "Features", feature)
         dialog.get_by_text("Use your own table").click()

@@ -89,6 +89,22 @@ def test_steps_that_never_settle_get_no_flow():
     assert "still jump" in far.cause
 
 
+def test_a_start_that_points_the_wrong_way_passes_through_zero():
+    settings = {"step_size": 1e-6, "w0": (-0.8, -0.85)}
+    near = fast_forward(opening(10, **settings), 6)
+    assert distance(near.weights, opening(10, steps=10**6, **settings).weights) < 1e-3
+    assert fast_forward(near, 100).status == "finished"
+
+
+def test_the_flow_ends_where_exact_steps_would_go_wild():
+    X, y = samplers.plane(30, 0.01, "uniform", 0)
+    data = np.column_stack([X + 3, np.ones(30)]), y
+    far = fast_forward(
+        descend(*data, Potential(10, 1.5), loss="logistic", step_size=1e-3, steps=10**4)
+    )
+    assert (far.status, "jump" in far.cause) == ("stopped", True)
+
+
 def test_balanced_pulls_stay_at_zero():
     far = fast_forward(descend([[1.0], [1.0]], [1, -1], Potential(3), steps=10))
     assert (far.status, far.weights.tolist()) == ("stopped", [0])

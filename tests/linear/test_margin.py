@@ -72,13 +72,22 @@ def test_separability_agrees_with_a_linear_program(solver, seed):
             max_margin(X, y, 3)
 
 
+def test_one_bad_row_makes_a_tall_table_inseparable():
+    X, y = separable(0, 20_000, 4)
+    assert_certified(max_margin(X, y, 3), X, y, 3, 1e-6)
+    with pytest.raises(NotSeparableError):
+        max_margin(np.vstack([X, X[7]]), np.append(y, -y[7]), 3)
+
+
 def test_a_point_at_the_origin_is_named():
     with pytest.raises(NotSeparableError, match="point 2 is at the origin"):
         max_margin([[1, 1], [0, 0]], [1, -1])
 
 
 @pytest.mark.parametrize("p", NORMS)
-@pytest.mark.parametrize(("n", "d"), [(50, 2), (200, 5), (300, 20), (100, 90), (30, 300)])
+@pytest.mark.parametrize(
+    ("n", "d"), [(50, 2), (200, 5), (300, 20), (100, 90), (30, 300), (6000, 12)]
+)
 def test_columns_six_orders_apart_with_a_tiny_margin(n, d, p):
     random = np.random.default_rng([n, d])
     X, teacher = random.normal(size=(n, d)), random.normal(size=d)
