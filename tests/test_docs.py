@@ -18,6 +18,14 @@ def test_docstring_examples(path):
     assert doctest.testmod(module).failed == 0
 
 
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_python_in_the_docs_runs(page):
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    namespace = {}
+    exec(program, namespace)
+    assert namespace["run"].status == "finished"
+
+
 def test_every_dependency_is_pinned():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     pinned = re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), re.MULTILINE)

@@ -73,6 +73,8 @@ def board(results: Results) -> dict[str, Any]:
     )
     if len(rows) < len(X):
         reading += f" {len(rows):,} of {len(X):,} points are drawn, and they cannot be edited."
+    else:
+        reading += " Click to add a point, and right-click to delete one."
     return {
         "kind": "plane",
         "name": "board",

@@ -108,7 +108,7 @@ class MarginSolver:
                 f"The data is not separable: point {empty[0] + 1} is at the origin, "
                 "which lies on every boundary. Move it or add an intercept."
             )
-        # The answer rests on about d rows. Solve a tall table on some, and add those that it misses.
+        # The answer rests on about d rows. Solve a tall table on some, and add those it misses.
         n, batch = len(A), 5 * A.shape[1] + 200
         rows = np.arange(n) if n <= 8 * batch else np.arange(0, n, n // batch)
         while True:
@@ -161,9 +161,12 @@ def _separator(A: Array, should_stop: Callable[[], bool] | None) -> Array:
     )
     w = columns * (bounds.direction / sizes[kept] @ Vt[kept])
     if bounds.lower <= 1e-13 or (A @ w).min() <= 0:
+        has_intercept = (np.ptp(np.abs(A), axis=0) == 0)[columns > 0].any() and A.shape[1] > 2
         raise NotSeparableError(
-            "The data is not separable: no boundary through the origin has every point strictly on "
-            "its own side. Add an intercept or other features, or remove the points that overlap."
+            f"The data is not separable: no boundary{' through the origin' * (not has_intercept)} "
+            "has every point strictly on its own side. "
+            f"Add {'' if has_intercept else 'an intercept or '}other features, "
+            "or remove the points that overlap."
         )
     return w
 

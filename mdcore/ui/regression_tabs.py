@@ -49,6 +49,6 @@ def hinge_example() -> None:
         step_size = column.number_input(f"Step size {name}", 0.1, 100.0, usual, 0.5, "%g")
         path = hinge.iterates(step_size)
         table = pd.DataFrame(path, columns=["w1", "w2", "w3"]).rename_axis("step t")
-        column.table(table.map("{:g}".format), border="horizontal")
+        column.table(table.map("{:g}".format), border="horizontal", hide_index=False)
         direction = ", ".join(f"{value:.3f}" for value in np.asarray(unit(path[-1], 2)))
         column.markdown(f"It comes to rest in the direction **({direction})**.")
