@@ -1,5 +1,5 @@
-from benchmarks import browser, devices, flow, steps, tables
+from benchmarks import browser, devices, flow, optimizer, steps, tables
 
-for benchmark in (steps, flow, tables, devices, browser):
+for benchmark in (steps, flow, tables, devices, optimizer, browser):
     print(f"\n{benchmark.__name__}: {benchmark.__doc__}\n")
     benchmark.main()

@@ -1,0 +1,90 @@
+"""MirrorDescent on ResNet-18, beside the two-power formula of Appendix H and beside SGD."""
+
+import statistics
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from benchmarks.timing import timed
+from mdcore.deep import hardware
+from mdcore.deep.catalog import build_model
+from mdcore.optim import MirrorDescent
+
+SIX = (1.1, 1.5, 2, 3, 6, 10)
+_LR = 1e-3
+
+
+@torch.no_grad()
+def two_powers(weights: list[Tensor], p: float) -> None:
+    """To z and back at every step."""
+    for w in weights:
+        assert w.grad is not None
+        z = w.sign() * w.abs() ** (p - 1) - _LR * w.grad
+        w.data = z.sign() * z.abs() ** (1 / (p - 1))
+
+
+def _seconds(work: Callable[[], object], device: torch.device, repeats: int) -> float:
+    def finished() -> None:
+        work()
+        if device.type != "cpu":
+            torch.accelerator.synchronize()
+
+    finished()
+    return statistics.median(timed(finished)[0] for _ in range(repeats))
+
+
+def _measure(device: torch.device) -> None:
+    torch.manual_seed(0)
+    model = build_model("resnet18").to(device)
+    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    weights: list[Tensor] = list(model.parameters())
+    start = [w.detach().clone() for w in weights]
+    precision = hardware.choose_precision("auto", device)
+    x = torch.randn(512, 32, 32, 3, device=device).permute(0, 3, 1, 2)
+    y = torch.randint(10, (512,), device=device)
+
+    def from_start(step: Callable[[], object], repeats: int = 15) -> float:
+        torch._foreach_copy_([w.detach() for w in weights], start)
+        return _seconds(step, device, repeats)
+
+    def gradient() -> None:
+        model.zero_grad()
+        with torch.autocast(device.type, getattr(torch, precision), precision != "float32"):
+            loss = torch.nn.functional.cross_entropy(model(x), y)
+        loss.backward()
+
+    def whole(optimizer: torch.optim.Optimizer) -> None:
+        gradient()
+        optimizer.step()
+
+    backward, sgd = from_start(gradient, 5), from_start(torch.optim.SGD(weights, _LR).step)
+    print(f"{hardware.describe(device)}, {precision}, batch 512")
+    print(f"Forward and backward {1e3 * backward:.0f} ms; SGD's update {1e3 * sgd:.1f} ms")
+    ratios = []
+    for p in SIX:
+        ours = from_start(MirrorDescent(weights, _LR, p).step)
+        formula = from_start(partial(two_powers, weights, p))
+        ratios.append(formula / ours)
+        print(
+            f"p = {p:<4}update {1e3 * ours:5.1f} ms; formula {1e3 * formula:5.1f} ms, "
+            f"{ratios[-1]:.1f}×; adds {(ours - sgd) / (backward + sgd):.1%} to SGD's whole step"
+        )
+    print(f"Geometric mean {statistics.geometric_mean(ratios):.1f}×")
+
+    # The same, timed end to end and in turns, so that a drifting machine slows both alike.
+    pair = torch.optim.SGD(weights, _LR), MirrorDescent(weights, _LR, 10)
+    turns = [[from_start(partial(whole, optimizer), 1) for optimizer in pair] for _ in range(9)]
+    slower = sorted(mirror / plain - 1 for plain, mirror in turns)
+    print(f"Whole steps at p = 10: {slower[4]:+.1%} (quartiles {slower[2]:+.1%}, {slower[6]:+.1%})")
+
+
+def main() -> None:
+    hardware.keep_freed_memory()
+    for name in hardware.training_devices():
+        _measure(torch.device(name))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,259 @@
+"""Mirror descent as a torch optimizer. It needs only torch and NumPy."""
+
+import math
+from collections.abc import Callable
+from itertools import chain
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor
+from torch.optim.optimizer import Optimizer, ParamsT
+
+from mdcore import checks
+from mdcore import tensor_maps as maps
+
+__all__ = ["MirrorDescent"]
+
+Group: TypeAlias = dict[str, Any]
+
+
+class MirrorDescent(Optimizer):
+    """Stochastic mirror descent with ψ(w) = (1/p)‖w‖ₚ^β (Sun et al., 2023).
+
+        ∇ψ(w) ← ∇ψ(w) − lr · g                                  plain
+        ∇ψ(w) ← ∇ψ(w) − lr/√(1 + λt) · g/max(L, min_loss)       normalized (equation 9)
+
+    >>> w = torch.nn.Parameter(torch.tensor([3.0, -4.0]))
+    >>> optimizer = MirrorDescent([w], lr=5.0, p=3)
+    >>> w.sum().backward()
+    >>> optimizer.step()
+    >>> w.tolist()[0]  # √(3² − 5)
+    2.0
+
+    z = ∇ψ(w) is kept between steps in float32 or wider, with a copy of the weights as they were
+    written. A weight that no longer matches its copy was changed from outside, and its z is redone.
+
+    Args:
+        params: Parameters, or groups of them that may each set any of the arguments below.
+        lr: The step size.
+        p: The norm, above 1. At p = β = 2 this is `torch.optim.SGD`.
+        beta: The potential's degree, above 1; None means p. For β ≠ p the norm runs over those
+            parameters of a group that have a gradient.
+        normalized: Divide by the loss, which `step` must then be given.
+        decay: λ. t counts the normalized steps from 0.
+        min_loss: The least loss that a normalized step divides by.
+        momentum: As in SGD. It acts on the gradient, after normalizing.
+        weight_decay: As in SGD: adds `weight_decay · w` to the gradient, after normalizing.
+        foreach: Use multi-tensor kernels. None uses them everywhere but on a CPU.
+    """
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float = 0.1,
+        p: float = 2.0,
+        beta: float | None = None,
+        *,
+        normalized: bool = False,
+        decay: float = 1.0,
+        min_loss: float = 1e-5,
+        momentum: float = 0.0,
+        weight_decay: float = 0.0,
+        foreach: bool | None = None,
+    ) -> None:
+        defaults = {
+            "lr": lr,
+            "p": p,
+            "beta": beta,
+            "normalized": normalized,
+            "decay": decay,
+            "min_loss": min_loss,
+            "momentum": momentum,
+            "weight_decay": weight_decay,
+            "foreach": foreach,
+            "t": 0,
+        }
+        super().__init__(params, defaults)
+
+    def add_param_group(self, param_group: Group) -> None:
+        _check({**self.defaults, **param_group})
+        super().add_param_group(param_group)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        # torch has rounded the state to each parameter's dtype, and may share it with the source.
+        keys = chain.from_iterable(group["params"] for group in state_dict["param_groups"])
+        params = chain.from_iterable(group["params"] for group in self.param_groups)
+        for key, param in zip(keys, params, strict=True):
+            for name, value in state_dict["state"].get(key, {}).items():
+                if isinstance(value, Tensor):
+                    dtype = torch.float32 if param.is_mps and name != "written" else value.dtype
+                    self.state[param][name] = torch.empty_like(param, dtype=dtype).copy_(value)
+
+    @torch.no_grad()
+    def step(
+        self, closure: Callable[[], Any] | None = None, *, loss: Tensor | float | None = None
+    ) -> Any:
+        """Take one step, and return the closure's loss if there is a closure.
+
+        The normalized form needs the loss: from the closure, as `step(loss=loss)`, or as
+        `scaler.step(optimizer, loss=loss)` with the loss unscaled.
+        """
+        returned = None
+        if closure is not None:
+            with torch.enable_grad():
+                returned = closure()
+        normalized = any(group["normalized"] for group in self.param_groups)
+        level = _level(returned if loss is None else loss) if normalized else math.nan
+        for group in self.param_groups:
+            params = [w for w in group["params"] if w.grad is not None and w.numel()]
+            if params:
+                self._step_group(group, params, level)
+        return returned
+
+    def _step_group(self, group: Group, params: list[Tensor], loss: float) -> None:
+        if any(w.is_complex() for w in params):
+            raise ValueError("MirrorDescent takes real parameters, not complex ones.")
+        p, beta = group["p"], group["beta"] or group["p"]
+        rate, factor = float(group["lr"]), 1.0
+        if group["normalized"]:
+            rate /= math.sqrt(1 + group["decay"] * group["t"])
+            factor = 1 / max(loss, group["min_loss"])
+            group["t"] += 1
+        grads = [w.grad.to_dense() for w in params if w.grad is not None]
+        if group["momentum"] or group["weight_decay"]:
+            grads = self._directions(group, params, grads, factor)
+        else:
+            rate *= factor
+        foreach = not params[0].is_cpu if group["foreach"] is None else group["foreach"]
+        if p == beta == 2 and all(w.dtype == maps.dual_dtype(w, p) for w in params):
+            torch._foreach_add_(params, grads, alpha=-rate)
+        elif p != beta:
+            members = hash(tuple(w.grad is not None for w in group["params"]))
+            self._coupled(params, grads, rate, (p, beta, members), foreach)
+        elif foreach:
+            self._separable(params, grads, rate, p, foreach)
+        else:  # One tensor at a time stays in the CPU's cache.
+            for w, grad in zip(params, grads, strict=True):
+                self._separable([w], [grad], rate, p, foreach)
+
+    def _directions(
+        self, group: Group, params: list[Tensor], grads: list[Tensor], factor: float
+    ) -> list[Tensor]:
+        """The gradients with weight decay and momentum, in float32 or wider."""
+        wide = [grad.to(torch.promote_types(grad.dtype, torch.float32)) for grad in grads]
+        directions = list(torch._foreach_mul(wide, factor))
+        if group["weight_decay"]:
+            torch._foreach_add_(directions, list(params), alpha=group["weight_decay"])
+        if not group["momentum"]:
+            return directions
+        for w, direction in zip(params, directions, strict=True):
+            if "momentum_buffer" not in self.state[w]:
+                self.state[w]["momentum_buffer"] = torch.zeros_like(direction)
+        buffers = [self.state[w]["momentum_buffer"] for w in params]
+        torch._foreach_mul_(buffers, group["momentum"])
+        torch._foreach_add_(buffers, directions)
+        return buffers
+
+    def _separable(
+        self, params: list[Tensor], grads: list[Tensor], rate: float, p: float, foreach: bool
+    ) -> None:
+        """β = p: each weight has a z of its own."""
+        potential = (p, p, 0)
+        for w, changed in self._stale(params, potential):
+            z = maps.mirror(w, p)
+            self._keep(w, z if changed is None else z.where(changed, self.state[w]["z"]), potential)
+        zs = [self.state[w]["z"] for w in params]
+        torch._foreach_add_(zs, grads, alpha=-rate)
+        self._write(params, zs, 1 / (p - 1), foreach)
+
+    def _coupled(
+        self,
+        params: list[Tensor],
+        grads: list[Tensor],
+        rate: float,
+        potential: tuple[float, float, int],
+        foreach: bool,
+    ) -> None:
+        """β ≠ p: every z depends on the norm of all the weights."""
+        p, beta, _ = potential
+        if self._stale(params, potential):
+            unit = maps.joint_norm(params, p) or 1.0
+            for w in params:
+                self._keep(w, maps.mirror(w, p, unit, beta / p * _power(unit, beta - 1)), potential)
+        zs = [self.state[w]["z"] for w in params]
+        torch._foreach_add_(zs, grads, alpha=-rate)
+        unit = maps.joint_norm(zs, p / (p - 1)) or 1.0
+        size = _power(p / beta * unit, 1 / (beta - 1))
+        sources = list(torch._foreach_div(zs, unit))
+        self._write(params, sources, 1 / (p - 1), foreach, size)
+
+    def _stale(
+        self, params: list[Tensor], potential: tuple[float, float, int]
+    ) -> list[tuple[Tensor, Tensor | None]]:
+        """The parameters whose z is out of date, each with a mask of where, or None for all."""
+        known: list[Tensor] = []
+        stale: list[tuple[Tensor, Tensor | None]] = []
+        for w in params:
+            state = self.state[w]
+            same = state.get("potential") == potential and _alike(state["written"], w)
+            known.append(w) if same else stale.append((w, None))
+        if known:
+            # In place, as `_write` is about to fill these copies again.
+            changes = [self.state[w]["written"] for w in known]
+            torch._foreach_sub_(changes, known)
+            found = zip(known, changes, maps.peaks(changes), strict=True)
+            stale += [(w, change != 0) for w, change, peak in found if peak != 0]
+        return stale
+
+    def _keep(self, w: Tensor, z: Tensor, potential: tuple[float, float, int]) -> None:
+        self.state[w].update(z=z, written=torch.empty_like(w), potential=potential)
+
+    def _write(
+        self,
+        params: list[Tensor],
+        sources: list[Tensor],
+        exponent: float,
+        foreach: bool,
+        size: float = 1.0,
+    ) -> None:
+        """Set each w to size · sign(s)·|s|^exponent, and keep a copy."""
+        written = [self.state[w]["written"] for w in params]
+        outs = written if size == 1 else [torch.empty_like(source) for source in sources]
+        if foreach:
+            maps.signed_powers(sources, exponent, outs)
+        else:
+            for source, out in zip(sources, outs, strict=True):
+                maps.signed_power(source, exponent, out)
+        if outs is not written:
+            torch._foreach_mul_(outs, size)
+            torch._foreach_copy_(written, outs)
+        torch._foreach_copy_(params, written)
+
+
+def _alike(a: Tensor, b: Tensor) -> bool:
+    return (a.dtype, a.device, a.shape) == (b.dtype, b.device, b.shape)
+
+
+def _power(base: float, exponent: float) -> float:
+    """Overflows to infinity, as a tensor does, where Python would raise."""
+    return float(torch.tensor(base, dtype=torch.float64, device="cpu") ** exponent)
+
+
+def _level(loss: Tensor | float | None) -> float:
+    if loss is None:
+        raise ValueError("A normalized step needs the loss: call step(loss=loss) or step(closure).")
+    if float(loss) < 0:
+        raise ValueError(f"A normalized step divides by the loss, which is {float(loss):g} < 0.")
+    return float(loss)
+
+
+def _check(group: Group) -> None:
+    lr = group["lr"]
+    checks.number("lr", lr.item() if isinstance(lr, Tensor) else lr, least=0)
+    checks.number("p", group["p"], above=1)
+    if group["beta"] is not None:
+        checks.number("beta", group["beta"], above=1)
+    checks.number("min_loss", group["min_loss"], above=0)
+    for name in ("decay", "momentum", "weight_decay"):
+        checks.number(name, group[name], least=0)

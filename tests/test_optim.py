@@ -1,0 +1,224 @@
+import copy
+import io
+
+import numpy as np
+import pytest
+import torch
+
+from mdcore import Potential, descend
+from mdcore.deep.hardware import training_devices
+from mdcore.optim import MirrorDescent
+
+POTENTIALS = [(1.1, None), (1.5, None), (2, None), (3, None), (6, 6), (10, None), (3, 2), (1.5, 4)]
+potentials = pytest.mark.parametrize(("p", "beta"), POTENTIALS)
+both_kernels = pytest.mark.parametrize("foreach", [False, True])
+DEVICES = [name for name in training_devices() if name != "mps"]
+
+
+def weights(dtype=torch.float64, device="cpu"):
+    torch.manual_seed(0)
+    shapes = [(4, 3, 2, 2), (7,), ()]
+    return [torch.nn.Parameter((0.3 * torch.randn(s)).to(device, dtype)) for s in shapes]
+
+
+def flat(tensors):
+    return torch.cat([t.detach().flatten() for t in tensors]).double().cpu().numpy()
+
+
+def push(optimizer, params, seed=0, scale=1.0, **options):
+    """One step along seeded gradients, which are returned."""
+    generator = torch.Generator().manual_seed(seed)
+    for w in params:
+        w.grad = (scale * torch.randn(w.shape, generator=generator)).to(w)
+    optimizer.step(**options)
+    return flat(w.grad for w in params)
+
+
+def expected(psi, w, move):
+    return psi.inverse(psi.mirror(w) - move)
+
+
+@potentials
+@both_kernels
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("method", ["md", "nmd"])
+def test_on_a_linear_model_it_equals_descend(p, beta, foreach, device, method):
+    random = np.random.RandomState(0)
+    X, w0 = random.randn(6, 10), 0.5 * random.randn(10)
+    y = np.sign(X[:, 0])
+    run = descend(X, y, Potential(p, beta), method, step_size=1e-3, steps=60, decay=0.1, w0=w0)
+    parts = [torch.tensor(part, device=device, requires_grad=True) for part in (w0[:3], w0[3:])]
+    rows = torch.tensor(X * y[:, None], device=device)
+    optimizer = MirrorDescent(
+        parts, 1e-3, p, beta, normalized=method == "nmd", decay=0.1, foreach=foreach
+    )
+
+    def closure():
+        optimizer.zero_grad()
+        loss = torch.exp(-rows @ torch.cat(parts)).mean()
+        loss.backward()
+        return loss
+
+    losses = [optimizer.step(closure).item() for _ in range(60)]
+    assert losses[-1] < losses[0]
+    np.testing.assert_allclose(flat(parts), run.weights, rtol=1e-9)
+
+
+@potentials
+@both_kernels
+@pytest.mark.parametrize("device", training_devices())
+def test_float32_follows_the_formula(p, beta, foreach, device):
+    params, psi = weights(torch.float32, device), Potential(p, beta)
+    optimizer, z = MirrorDescent(params, 0.01, p, beta, foreach=foreach), psi.mirror(flat(params))
+    for seed in range(10):
+        z -= 0.01 * push(optimizer, params, seed)
+    np.testing.assert_allclose(flat(params), psi.inverse(z), rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"momentum": 0.9}, {"momentum": 0.5, "weight_decay": 0.1}])
+def test_at_two_it_is_sgd_under_a_scheduler(options):
+    ends = []
+    for kind in (MirrorDescent, torch.optim.SGD):
+        params = weights(torch.float32)
+        optimizer = kind(
+            [{"params": params[:1], "lr": 0.3}, {"params": params[1:]}], 0.1, **options
+        )
+        scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 8)
+        for seed in range(8):
+            push(optimizer, params, seed)
+            scheduler.step()
+        ends.append(flat(params))
+    np.testing.assert_array_equal(*ends)
+
+
+def test_momentum_and_weight_decay_follow_the_normalizing():
+    params, psi = weights(), Potential(3)
+    options = {"normalized": True, "decay": 3, "momentum": 0.5, "weight_decay": 0.2}
+    optimizer, w, buffer = MirrorDescent(params, 0.1, 3, **options), flat(params), 0
+    for t, loss in enumerate([2.0, 0.5, 0.0]):
+        gradient = push(optimizer, params, t, loss=loss)
+        buffer = 0.5 * buffer + gradient / max(loss, 1e-5) + 0.2 * w
+        w = expected(psi, w, 0.1 / np.sqrt(1 + 3 * t) * buffer)
+    np.testing.assert_allclose(flat(params), w, rtol=1e-10)
+
+
+def test_each_group_has_its_own_potential_and_norm():
+    params = weights()
+    groups = [{"params": params[:1], "p": 1.5}, {"params": params[1:], "beta": 2}]
+    optimizer, w = MirrorDescent(groups, 0.1, 4), flat(params)
+    move = 0.1 * push(optimizer, params)
+    first, rest = (
+        expected(Potential(1.5), w[:48], move[:48]),
+        expected(Potential(4, 2), w[48:], move[48:]),
+    )
+    np.testing.assert_allclose(flat(params), np.r_[first, rest])
+
+
+@potentials
+def test_a_parameter_without_gradient_stays_and_leaves_the_norm(p, beta):
+    params = weights()
+    optimizer = MirrorDescent(params, 0.01, p, beta)
+    push(optimizer, params)
+    optimizer.zero_grad()
+    w = flat(params)
+    move = 0.01 * push(optimizer, params[1:], 1)
+    np.testing.assert_array_equal(flat(params[:1]), w[:48])
+    np.testing.assert_allclose(flat(params[1:]), expected(Potential(p, beta), w[48:], move))
+
+
+@potentials
+@both_kernels
+@pytest.mark.parametrize("change", ["clip", "data", "replace", "potential"])
+def test_changes_from_outside_are_respected(p, beta, foreach, change):
+    params = weights()
+    optimizer = MirrorDescent(params, 0.01, p, beta, foreach=foreach)
+    push(optimizer, params)
+    if change == "clip":
+        params[0].detach().clamp_(-0.2, 0.2)
+    elif change == "data":
+        params[1].data[3] = 0
+    elif change == "replace":
+        params[0].data = -params[0].data
+    else:
+        optimizer.param_groups[0]["p"] = p = 2.5
+    w = flat(params)
+    move = 0.01 * push(optimizer, params, 1)
+    np.testing.assert_allclose(flat(params), expected(Potential(p, beta), w, move), rtol=1e-9)
+
+
+@both_kernels
+@pytest.mark.parametrize("beta", [None, 2])
+@pytest.mark.parametrize("p", [1.1, 6, 10])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_weights_survive(dtype, p, beta, foreach):
+    w = torch.nn.Parameter((torch.logspace(-6, 1, 200) * (-1) ** torch.arange(200)).to(dtype))
+    before = flat([w])
+    optimizer = MirrorDescent([w], 0.1, p, beta, foreach=foreach)
+    for _ in range(5):
+        push(optimizer, [w], scale=0)
+    np.testing.assert_array_equal(flat([w]), before)
+
+
+@pytest.mark.parametrize("p", [2, 3])
+def test_steps_too_small_for_half_precision_add_up(p):
+    w = torch.nn.Parameter(torch.ones(2, dtype=torch.bfloat16))
+    optimizer = MirrorDescent([w], 5e-4, p)
+    for _ in range(1000):
+        w.grad = torch.ones_like(w)
+        w.data[1] = 1
+        optimizer.step()
+    assert w.tolist() == pytest.approx([0.5 ** (1 / (p - 1)), 1], rel=5e-3)
+
+
+@potentials
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+def test_a_state_dict_continues_exactly(p, beta, dtype):
+    params = weights(dtype)
+    optimizer = MirrorDescent(params, 0.01, p, beta, normalized=True, momentum=0.9)
+    push(optimizer, params, loss=2.0)
+    torch.save(optimizer.state_dict(), file := io.BytesIO())
+    twins = copy.deepcopy(params)
+    twin = MirrorDescent(twins)
+    twin.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True))
+    for seed in (1, 2, 3):
+        push(optimizer, params, seed, loss=1.5)
+        push(twin, twins, seed, loss=1.5)
+    np.testing.assert_array_equal(flat(twins), flat(params))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_grad_scaler_unscales_and_skips(device):
+    w = torch.nn.Parameter(torch.tensor([3.0], device=device))
+    optimizer = MirrorDescent([w], 10, 3, normalized=True)
+    scaler = torch.amp.GradScaler(w.device.type)
+    for slope in (float("inf"), 1.0):
+        optimizer.zero_grad()
+        scaler.scale(slope * w.sum()).backward()
+        scaler.step(optimizer, loss=2.0)
+        scaler.update()
+    assert (w.item(), optimizer.param_groups[0]["t"]) == (pytest.approx(2), 1)
+
+
+@potentials
+def test_a_start_at_zero_and_a_sparse_gradient(p, beta):
+    table = torch.nn.Embedding.from_pretrained(torch.zeros(3, 2).double(), False, sparse=True)
+    optimizer = MirrorDescent(table.parameters(), 0.5, p, beta)
+    table(torch.tensor([1])).sum().backward()
+    optimizer.step()
+    goal = Potential(p, beta).inverse([0, 0, -0.5, -0.5, 0, 0])
+    np.testing.assert_allclose(flat([table.weight]), goal)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"p": 1}, {"beta": 0.5}, {"lr": -1}, {"momentum": -1}, {"min_loss": 0}, {"p": np.inf}]
+)
+def test_bad_arguments_are_named(bad):
+    with pytest.raises(ValueError, match=f"^{next(iter(bad))} must"):
+        MirrorDescent([{"params": weights(), **bad}])
+
+
+def test_a_normalized_step_without_the_loss_changes_nothing():
+    params = weights()
+    with pytest.raises(ValueError, match="needs the loss"):
+        push(MirrorDescent(params, normalized=True), params)
+    np.testing.assert_array_equal(flat(params), flat(weights()))
