@@ -1,6 +1,7 @@
 """Checks of arguments. Each raises a ValueError that names the argument and the cause."""
 
 import math
+import re
 from collections.abc import Collection
 from numbers import Real
 from typing import Any, TypeAlias
@@ -46,6 +47,13 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
     return value
+
+
+def spelled(name: str, value: object, options: Collection[str]) -> str:
+    """Return the option that `value` spells, whatever its case and punctuation."""
+    plain = {re.sub(r"[-_ ]", "", option): option for option in options}
+    key = re.sub(r"[-_ ]", "", value.lower()) if isinstance(value, str) else ""
+    return choice(name, plain.get(key, value), options)
 
 
 def finite_array(name: str, value: ArrayLike, ndim: int) -> Array:

@@ -4,9 +4,11 @@ import sys
 
 import typer
 
+from mdcore.cli.data import data
 from mdcore.cli.reproduce import reproduce
 from mdcore.cli.run import run
 from mdcore.cli.serve import serve
+from mdcore.cli.train import train
 
 app = typer.Typer(
     help="Mirror Lab: watch mirror descent choose its solution.",
@@ -17,12 +19,14 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(run)
 app.command()(reproduce)
+app.command()(train)
+app.add_typer(data, name="data")
 
 
 def main() -> None:
-    """Bad input ends with one message and the exit status 2."""
+    """Bad input, or a file that cannot be used, ends with one message and the exit status 2."""
     try:
         app(prog_name="mdcore")
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,21 +1,7 @@
 import json
 import socket
-import sys
 
 import pytest
-
-from mdcore.cli import main
-
-
-@pytest.fixture
-def mdcore(monkeypatch, capsys):
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["mdcore", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return call
 
 
 @pytest.fixture

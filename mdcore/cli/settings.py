@@ -1,0 +1,41 @@
+"""The options with which `mdcore train` and `mdcore jobs submit` describe a run."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Option
+
+Dataset = Annotated[str, Option(help="cifar10, mnist or imagenet.")]
+Recipe = Annotated[str | None, Option(help="classroom (the default), short or paper.")]
+Epochs = Annotated[int | None, Option(help="Default: the recipe's.")]
+Overrides = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Override any setting, as in --set momentum=0.9. An unknown name lists them.",
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+MODELS_HELP = "small, vgg11, resnet18, mobilenet_v2, regnetx_200mf, mnist_fc or mnist_conv."
+
+
+def overrides(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+    """The options that were given, and each NAME=VALUE."""
+    values = {name: value for name, value in options.items() if value is not None}
+    for assignment in assignments or []:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes NAME=VALUE, not {assignment!r}.")
+        items = [_value(item) for item in text.split(",") if item]
+        values[name.strip().lower().replace("-", "_")] = items[0] if len(items) == 1 else items
+    return values
+
+
+def _value(text: str) -> Any:
+    for parse in (json.loads, float):
+        try:
+            return parse(text.lower())
+        except ValueError:
+            pass
+    return text.strip()

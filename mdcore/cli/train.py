@@ -1,0 +1,131 @@
+"""`mdcore train`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from mdcore.cli import settings as options
+from mdcore.cli.progress import progress_bar, stages
+
+if TYPE_CHECKING:
+    from mdcore.deep.results import Result
+    from mdcore.deep.training import Progress, Training
+
+
+def train(
+    dataset: options.Dataset = "cifar10",
+    data: Annotated[
+        Path | None, Option(help="A folder or an archive. Default: the stored set, or a download.")
+    ] = None,
+    model: Annotated[str | None, Option(help=options.MODELS_HELP)] = None,
+    recipe: options.Recipe = None,
+    p: Annotated[float, Option("--p", help="The norm, above 1.")] = 2.0,
+    beta: Annotated[float | None, Option(help="The potential's degree. Default: p.")] = None,
+    method: Annotated[str, Option(help="md or nmd.")] = "md",
+    seed: Annotated[int, Option(help="Of the start, the order and the augmentation.")] = 0,
+    epochs: options.Epochs = None,
+    lr: Annotated[float | None, Option(help="The peak step size. Default: the recipe's.")] = None,
+    batch_size: Annotated[int | None, Option(help="Default: the recipe's.")] = None,
+    assignments: options.Overrides = None,
+    device: Annotated[str, Option(help="auto, cpu, mps, cuda or cuda:N.")] = "auto",
+    out: Annotated[
+        Path | None, Option(help="The folder for result and checkpoint. Default: MDCORE_HOME/runs.")
+    ] = None,
+    restart: Annotated[bool, Option("--restart", help="Ignore an earlier checkpoint.")] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train a network with mirror descent. The same command resumes an interrupted run."""
+    from mdcore.data.image_store import load_images
+    from mdcore.deep import recipes
+    from mdcore.paths import home
+
+    given = {"p": p, "beta": beta, "method": method, "seed": seed, "epochs": epochs, "lr": lr}
+    values = options.overrides(assignments, **given, batch_size=batch_size)
+    settings = recipes.recipe(dataset, model, recipe, **values)
+
+    from mdcore.deep.hardware import choose_device, keep_freed_memory
+    from mdcore.deep.training import Training
+
+    choose_device(device)
+    keep_freed_memory()
+    folder = out or home() / "runs"
+    folder.mkdir(parents=True, exist_ok=True)
+    with stages("Reading the images") as progress:
+        images = load_images(settings.dataset, data, progress)
+    with progress_bar() as bar:
+        task = bar.add_task("Starting", total=settings.epochs)
+
+        def show(now: "Progress") -> None:
+            bar.update(task, completed=now.done, description=now.describe(settings.epochs))
+
+        training = Training(settings, images, device, show)
+        checkpoint = folder / f"{training.name}.safetensors"
+        if checkpoint.exists() and not restart:
+            training.restore(checkpoint)
+            bar.reset(task, completed=len(training.epochs))
+            _say(f"The checkpoint holds {len(training.epochs)} epochs. --restart would ignore it.")
+        _run(training, checkpoint, log=bar.disable)
+        result = training.result()
+    result.save(checkpoint.with_suffix(".json"))
+    report = _report(result, checkpoint)
+    print(json.dumps(report, allow_nan=False) if as_json else _as_text(result, checkpoint))
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _run(training: "Training", checkpoint: Path, log: bool) -> None:
+    try:
+        while not training.over:
+            training.run_epoch()
+            training.save(checkpoint)
+            if log and not training.cause:
+                _say(training.epochs[-1].describe(training.settings.epochs))
+    except KeyboardInterrupt:
+        _say("Interrupted. The same command goes on from the last whole epoch.")
+        raise
+
+
+def _report(result: "Result", checkpoint: Path) -> dict[str, Any]:
+    last = result.epochs[-1] if result.status == "finished" else None
+    return {
+        **asdict(result.settings),
+        "status": result.status,
+        "cause": result.cause,
+        "test_accuracy": result.test_accuracy,
+        "train_accuracy": last and last.train_accuracy,
+        "loss": last and last.loss,
+        "weight_median": last and last.weights.median,
+        "weight_max": last and last.weights.max,
+        "pruning": [asdict(level) for level in result.pruning],
+        "seconds": result.seconds,
+        "data": asdict(result.data),
+        "device": result.device,
+        "precision": result.precision,
+        "result": str(checkpoint.with_suffix(".json")),
+        "checkpoint": str(checkpoint),
+    }
+
+
+def _as_text(result: "Result", checkpoint: Path) -> str:
+    lines = [
+        f"{result.data}; {result.device}; {result.precision}",
+        f"{result.status.capitalize()} after {result.seconds:.0f} s. {result.cause}".strip(),
+    ]
+    if result.status == "finished":
+        last = result.epochs[-1]
+        pruned = (f"{level.share:.0%}: {level.test_accuracy:.1%}" for level in result.pruning)
+        lines += [
+            f"  test accuracy   {last.test_accuracy:.2%}",
+            f"  train accuracy  {last.train_accuracy:.2%}, loss {last.loss:.3g}",
+            f"  |w|             median {last.weights.median:.3g}, largest {last.weights.max:.3g}",
+            f"  after pruning   {', '.join(pruned)}",
+        ]
+    return "\n".join(
+        [*lines, f"Result:  {checkpoint.with_suffix('.json')}", f"Weights: {checkpoint}"]
+    )

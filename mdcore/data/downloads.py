@@ -1,0 +1,126 @@
+"""Downloads of CIFAR-10 and MNIST, with checksums and mirrors."""
+
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from mdcore.data.images import DATASETS
+from mdcore.tasks import Report
+
+PATIENCE = 30.0  # seconds of silence, or of crawling, before the next host is tried
+_CRAWL = 20_000  # bytes a second
+
+
+@dataclass(frozen=True)
+class Source:
+    """A host's folder, and the checksums of the files that make up the set there."""
+
+    address: str
+    files: dict[str, str]
+
+
+_MNIST = {
+    "train-images-idx3-ubyte.gz": "md5:f68b3c2dcbeaaa9fbdd348bbdeb94873",
+    "train-labels-idx1-ubyte.gz": "md5:d53e105ee54ea40749a09fcbcd1e9432",
+    "t10k-images-idx3-ubyte.gz": "md5:9fb629c4189551a2d022fa330f9573f3",
+    "t10k-labels-idx1-ubyte.gz": "md5:ec29112dd5afa0611ce80d1b7f02629c",
+}
+SOURCES = {
+    "cifar10": [
+        Source(
+            "https://huggingface.co/datasets/uoft-cs/cifar10/resolve/"
+            "0b2714987fa478483af9968de7c934580d0bb9a2/plain_text",
+            {
+                "train-00000-of-00001.parquet": (
+                    "sha256:8428b53a88a11ac374111006708df51469e315a22ac6d66470afd9c78d2ae883"
+                ),
+                "test-00000-of-00001.parquet": (
+                    "sha256:841389e6f2d64f28bf17310e430aebac20ec3ba611a3c5e231dc93c645ce84de"
+                ),
+            },
+        ),
+        # The original host comes last, as it is often slow.
+        Source(
+            "https://www.cs.toronto.edu/~kriz",
+            {
+                "cifar-10-binary.tar.gz": (
+                    "sha256:c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
+                )
+            },
+        ),
+    ],
+    "mnist": [
+        Source("https://ossci-datasets.s3.amazonaws.com/mnist", _MNIST),
+        Source("https://storage.googleapis.com/cvdf-datasets/mnist", _MNIST),
+    ],
+}
+
+
+class _Meter:
+    """The progress bar that pooch drives. Unlike a time-out, it notices a crawling host."""
+
+    total = 0
+
+    def __init__(self, progress: Report, index: int, files: int) -> None:
+        self._progress, self._index, self._files = progress, index, files
+        self._bytes, self._mark = 0, (time.monotonic(), 0)
+
+    def update(self, size: int) -> None:
+        self._bytes += size
+        self._progress((self._index + min(1, self._bytes / (self.total or 1e18))) / self._files)
+        since, before = self._mark
+        if (seconds := time.monotonic() - since) > PATIENCE:
+            if self._bytes - before < _CRAWL * seconds:
+                raise TimeoutError
+            self._mark = (time.monotonic(), self._bytes)
+
+    def reset(self) -> None:
+        pass
+
+    close = reset
+
+
+def download(dataset: str, folder: Path, progress: Report) -> Path:
+    """Fetch the set from the first host that works, and return the folder that holds it.
+
+    MDCORE_MIRROR names a server with the same files, to use in place of the public ones.
+    """
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    sources, failures = SOURCES[dataset], []
+    if mirror := os.environ.get("MDCORE_MIRROR"):
+        sources = [Source(mirror.rstrip("/"), source.files) for source in sources]
+    for source in sources:
+        # Hosts of the same files share a folder, so that none is fetched twice.
+        target = folder / min(source.files).partition(".")[0]
+        target.mkdir(parents=True, exist_ok=True)
+        try:
+            for index, (name, checksum) in enumerate(source.files.items()):
+                meter = _Meter(progress, index, len(source.files))
+                fetch = pooch.HTTPDownloader(meter, chunk_size=16_384, timeout=PATIENCE)
+                pooch.retrieve(f"{source.address}/{name}", checksum, name, target, downloader=fetch)
+        except (OSError, ValueError) as error:
+            failures.append(f"{source.address}/{name}: {_cause(error)}")
+        else:
+            return target
+    raise ValueError(
+        f"Could not download {DATASETS[dataset].title}.\n  "
+        + "\n  ".join(dict.fromkeys(failures))
+        + f"\nTry again, or get it another way and run: mdcore data import {dataset} PATH"
+    )
+
+
+def _cause(error: Exception) -> str:
+    import requests
+
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code}"
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the file arrived truncated"
+    if isinstance(error, TimeoutError | requests.Timeout):
+        return "the host is too slow"
+    if isinstance(error, requests.ConnectionError):
+        return "no connection; check the network"
+    return str(error) if isinstance(error, OSError) else "wrong checksum, so the file was discarded"

@@ -1,0 +1,1 @@
+"""Deep networks trained by mirror descent. docs/deep.md is the manual."""

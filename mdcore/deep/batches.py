@@ -1,0 +1,109 @@
+"""Batches of standardized, augmented images. They depend only on the seed and the epoch."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mdcore.data import crops
+from mdcore.data.images import DATASETS, Images, Split
+from mdcore.deep.recipes import Settings
+
+Batch: TypeAlias = tuple[Tensor, Tensor]
+_FINAL_SIZE_FROM = 0.8  # the share of the epochs after which streamed images grow
+
+
+class Batches:
+    """Decoded images sit on the device. Images in files are decoded by threads, a batch ahead."""
+
+    def __init__(self, images: Images, settings: Settings, device: torch.device) -> None:
+        self.images, self.settings, self.device = images, settings, device
+        self.size = min(settings.batch_size, len(images.train))
+        # A last, short batch is left out. The next epoch's order is another.
+        self.steps = len(images.train) // self.size
+        spec = DATASETS[settings.dataset]
+        mean, std = (spec.mean, spec.std) if settings.standardize else ((0.0,), (255.0,))
+        self._mean, self._std = (torch.tensor(v, device=device) for v in (mean, std))
+        self._train_labels = torch.tensor(images.train.labels, device=device)
+        self._test_labels = torch.tensor(images.test.labels, device=device)
+        if not images.streamed:
+            self._train = torch.from_numpy(images.train.items).to(device)
+            self._test = torch.from_numpy(images.test.items).to(device)
+
+    def train(self, epoch: int) -> Iterator[Batch]:
+        """`epoch` counts from 0."""
+        settings, split = self.settings, self.images.train
+        random = np.random.RandomState([settings.seed, epoch])
+        order = random.permutation(len(split))[: self.steps * self.size].reshape(self.steps, -1)
+        draws = torch.tensor(random.rand(*order.shape, 5), dtype=torch.float32, device=self.device)
+        picks = torch.tensor(order, device=self.device)
+        if self.images.streamed:
+            late = epoch >= _FINAL_SIZE_FROM * settings.epochs
+            side = settings.final_resolution if late else settings.resolution
+            source = self._stream(split, list(order), side, epoch)
+        else:
+            source = (self._train[pick] for pick in picks)
+        for pixels, pick, draw in zip(source, picks, draws, strict=True):
+            yield self._augmented(pixels, draw).permute(0, 3, 1, 2), self._train_labels[pick]
+
+    def test(self) -> Iterator[Batch]:
+        split, size = self.images.test, self.size
+        if self.images.streamed:
+            groups = np.split(np.arange(len(split)), range(size, len(split), size))
+            source = self._stream(split, groups, self.settings.test_resolution, None)
+        else:
+            source = iter(self._test.split(size))
+        for pixels, labels in zip(source, self._test_labels.split(size), strict=True):
+            yield self._standardized(pixels).permute(0, 3, 1, 2), labels
+
+    def _standardized(self, pixels: Tensor) -> Tensor:
+        return pixels.float().sub_(self._mean).div_(self._std)
+
+    def _augmented(self, pixels: Tensor, draws: Tensor) -> Tensor:
+        """Flip, translate and cut out, as one gather and one mask. Gaps are filled with 0."""
+        flip, reach, hole = self.settings.flip, self.settings.translate, self.settings.cutout
+        if not (flip or reach or hole):
+            return self._standardized(pixels)
+        count, side = pixels.shape[:2]
+        line = torch.arange(side, device=self.device)
+
+        def uniform(column: int, values: int) -> Tensor:
+            return (draws[:, column, None] * values).long().clamp_(max=values - 1)
+
+        rows, columns = (line + uniform(axis, 2 * reach + 1) - reach for axis in (0, 1))
+        if flip:
+            columns = torch.where(draws[:, 2, None] < 0.5, side - 1 - columns, columns)
+        top, left = (line - uniform(axis, side - hole + 1) for axis in (3, 4))
+        gaps = ~_within(rows, side)[:, :, None] | ~_within(columns, side)[:, None, :]
+        gaps |= _within(top, hole)[:, :, None] & _within(left, hole)[:, None, :]
+        each = torch.arange(count, device=self.device)[:, None, None]
+        moved = pixels[
+            each, rows.clamp(0, side - 1)[..., None], columns.clamp(0, side - 1)[:, None]
+        ]
+        return self._standardized(moved).masked_fill_(gaps[..., None], 0)
+
+    def _stream(
+        self, split: Split, groups: list[np.ndarray], side: int, epoch: int | None
+    ) -> Iterator[Tensor]:
+        """Random crops for an epoch, or the centre's with None."""
+
+        def crop(index: int) -> np.ndarray:
+            if epoch is None:
+                return crops.centre(split.items[index], side)
+            return crops.random(split.items[index], side, [self.settings.seed, epoch, index])
+
+        pool = ThreadPoolExecutor(max(2, torch.get_num_threads()))
+        try:
+            pending = pool.map(crop, groups[0])
+            for group in [*groups[1:], np.empty(0)]:
+                ready, pending = pending, pool.map(crop, group)
+                yield torch.from_numpy(np.stack(list(ready))).to(self.device)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _within(values: Tensor, length: int) -> Tensor:
+    return (values >= 0) & (values < length)

@@ -1,0 +1,61 @@
+"""A checkpoint is one safetensors file: tensors and a JSON note, so loading it runs no code."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from mdcore.files import replacing
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`model` and `optimizer` are state dicts, and `run` is anything that JSON holds."""
+
+    model: dict[str, Tensor]
+    optimizer: dict[str, Any]
+    run: dict[str, Any]
+
+    def save(self, path: Path) -> None:
+        tensors = {f"model/{name}": tensor for name, tensor in self.model.items()}
+        for index, state in self.optimizer["state"].items():
+            held = {name: value for name, value in state.items() if isinstance(value, Tensor)}
+            tensors |= {f"optimizer/{index}/{name}": tensor for name, tensor in held.items()}
+        potentials = {i: s.get("potential") for i, s in self.optimizer["state"].items()}
+        note = {
+            "version": VERSION,
+            "run": self.run,
+            "groups": self.optimizer["param_groups"],
+            "potentials": potentials,
+        }
+        packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+        with replacing(path) as temporary:
+            temporary.write_bytes(save(packed, {"mdcore": json.dumps(note)}))
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        try:
+            with safe_open(path, "pt") as file:
+                note = json.loads(file.metadata()["mdcore"])
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise ValueError(
+                f"{path.name} is damaged or is no checkpoint ({error}). Train again with --restart."
+            ) from None
+        if note["version"] != VERSION:
+            raise ValueError(f"{path.name} has version {note['version']}: upgrade mdcore.")
+        model: dict[str, Tensor] = {}
+        state: dict[int, dict[str, Any]] = {
+            int(index): {"potential": tuple(potential)} if potential else {}
+            for index, potential in note["potentials"].items()
+        }
+        for name, tensor in tensors.items():
+            part, *keys = name.split("/")
+            (model if part == "model" else state[int(keys[0])])[keys[-1]] = tensor
+        return cls(model, {"state": state, "param_groups": note["groups"]}, note["run"])

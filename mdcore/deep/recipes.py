@@ -1,0 +1,179 @@
+"""Everything that defines a training run, and the recipes that fill it in."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from mdcore import checks
+from mdcore.data.images import DATASETS
+from mdcore.deep.catalog import models_for
+
+RECIPES = ("classroom", "short", "paper")
+_CHOICES = {
+    "recipe": RECIPES,
+    "method": ("md", "nmd"),
+    "schedule": ("triangular", "steps", "constant"),
+    "decay_clock": ("epoch", "step"),
+    "precision": ("auto", "float32", "bfloat16", "float16"),
+}
+_NUMBERS: dict[str, dict[str, float]] = {
+    **{name: {"above": 1} for name in ("p", "beta")},
+    **{name: {"above": 0} for name in ("lr", "lr_factor", "min_loss")},
+    **{name: {"least": 0} for name in ("decay", "weight_decay")},
+    **{name: {"least": 0, "most": 1} for name in ("peak", "momentum", "label_smoothing")},
+}
+_COUNTS = {
+    "seed": (0, 2**32 - 1),
+    "subset_seed": (0, 2**32 - 1),
+    "epochs": (1, 10_000),
+    "batch_size": (2, 10**6),
+    "train_images": (0, 10**9),
+    "test_images": (0, 10**9),
+    "translate": (0, 16),
+    "cutout": (0, 28),
+    "resolution": (32, 1024),
+    "final_resolution": (32, 1024),
+    "test_resolution": (32, 1024),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Make one with `recipe`. docs/deep.md explains each field.
+
+    Stored results and jobs hold these. A new field's default must keep their meaning.
+    """
+
+    dataset: str
+    model: str
+    recipe: str
+    p: float = 2.0
+    beta: float = 2.0
+    method: str = "md"
+    seed: int = 0
+    epochs: int = 8
+    batch_size: int = 512
+    lr: float = 0.1
+    schedule: str = "triangular"
+    peak: float = 0.2
+    milestones: tuple[float, ...] = ()
+    lr_factor: float = 0.2
+    decay: float = 1.0
+    decay_clock: str = "epoch"
+    min_loss: float = 1e-5
+    momentum: float = 0.0
+    weight_decay: float = 0.0
+    label_smoothing: float = 0.0
+    standardize: bool = True
+    flip: bool = False
+    translate: int = 0
+    cutout: int = 0
+    mirror_test: bool = False
+    train_images: int = 0
+    test_images: int = 0
+    subset_seed: int = 0
+    resolution: int = 160
+    final_resolution: int = 192
+    test_resolution: int = 256
+    precision: str = "auto"
+
+    def __post_init__(self) -> None:
+        def put(name: str, value: object) -> None:
+            object.__setattr__(self, name, value)
+
+        checks.choice("dataset", self.dataset, DATASETS)
+        checks.choice(f"The model for {self.dataset}", self.model, models_for(self.dataset))
+        for name, options in _CHOICES.items():
+            put(name, checks.spelled(name, getattr(self, name), options))
+        for name, bounds in _NUMBERS.items():
+            put(name, checks.number(name, getattr(self, name), **bounds))
+        for name, (least, most) in _COUNTS.items():
+            put(name, checks.count(name, getattr(self, name), least=least, most=most))
+        for name in ("standardize", "flip", "mirror_test"):
+            if not isinstance(getattr(self, name), bool):
+                raise ValueError(f"{name} must be true or false, not {getattr(self, name)!r}.")
+        shares = (
+            checks.number("A milestone", m, above=0, most=1) for m in np.ravel(self.milestones)
+        )
+        put("milestones", tuple(shares))
+
+    def rate(self, done: float) -> float:
+        """The scheduled step size when the share `done` of all steps has been taken."""
+        if self.schedule == "triangular":
+            return float(np.interp(done, [0, self.peak, 1], [0, self.lr, 0]))
+        drops = sum(done >= share for share in self.milestones) if self.schedule == "steps" else 0
+        return self.lr * self.lr_factor**drops
+
+    def overrides(self) -> dict[str, Any]:
+        """What differs from the recipe, apart from p, the method and the seed."""
+        base = recipe(
+            self.dataset, self.model, self.recipe, p=self.p, method=self.method, seed=self.seed
+        )
+        return {name: value for name, value in asdict(self).items() if value != getattr(base, name)}
+
+    def command(self) -> str:
+        """The command that trains with these settings."""
+        words = [
+            f"mdcore train --dataset {self.dataset} --model {self.model} --recipe {self.recipe}",
+            f"--p {self.p!r} --method {self.method} --seed {self.seed}",
+        ]
+        for name, value in self.overrides().items():
+            text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+            words.append(f"--set {name}={text.strip('[]')}")
+        return " ".join(words)
+
+    def name(self, fingerprint: str) -> str:
+        """A file name for a run of these settings on the data with that fingerprint."""
+        # Defaults are left out, so that a new field does not rename older runs.
+        chosen = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) != f.default}
+        text = json.dumps(chosen, sort_keys=True) + fingerprint
+        digest = hashlib.sha256(text.encode()).hexdigest()
+        run = f"{self.recipe}-{self.method}-p{self.p:g}-seed{self.seed}"
+        return f"{self.dataset}-{self.model}-{run}-{digest[:8]}"
+
+
+_FFCV = {"flip": True, "translate": 2, "cutout": 4, "mirror_test": True}
+_CLASSROOM = {"epochs": 8, "batch_size": 128, "train_images": 10_000}
+_MNIST = {"schedule": "steps", "precision": "float32"}
+_MNIST_FC = {**_MNIST, "epochs": 200, "lr": 0.1, "milestones": (0.6, 0.75, 0.9), "decay": 0.1}
+_MNIST_CONV = {**_MNIST, "epochs": 50, "lr": 0.02, "milestones": (0.6, 0.8)}
+
+
+def _recipes(dataset: str, model: str) -> dict[str, dict[str, Any]]:
+    if dataset == "cifar10":
+        return {
+            "classroom": {**_FFCV, **_CLASSROOM, "mirror_test": False},
+            "short": {**_FFCV, "epochs": 24, "peak": 5 / 24},
+            "paper": {**_FFCV, "epochs": 400, "peak": 5 / 400},
+        }
+    if dataset == "mnist":
+        paper = _MNIST_FC if model == "mnist_fc" else _MNIST_CONV
+        return {"classroom": _CLASSROOM, "short": {**paper, "epochs": 20}, "paper": paper}
+    large = {"epochs": 120, "batch_size": 1024, "lr": 0.5, "peak": 2 / 120}
+    return {"paper": {**large, "flip": True, "mirror_test": True}}
+
+
+def recipe(
+    dataset: str = "cifar10", model: str | None = None, name: str | None = None, /, **overrides: Any
+) -> Settings:
+    """A recipe's settings, with any of them overridden. The defaults are the quickest choices.
+
+    >>> recipe("cifar10", "ResNet-18", "paper", p=3, epochs=100).beta
+    3.0
+    """
+    dataset = checks.spelled("dataset", dataset, DATASETS)
+    models = models_for(dataset)
+    model = checks.spelled(f"The model for {dataset}", model or models[0], models)
+    recipes = _recipes(dataset, model)
+    name = checks.spelled(f"The recipe for {dataset}", name or next(iter(recipes)), recipes)
+    for key in overrides:
+        checks.choice("A setting", key, OVERRIDABLE)
+    values = {**recipes[name], **{key: v for key, v in overrides.items() if v is not None}}
+    values.setdefault("beta", values.get("p", 2.0))
+    return Settings(dataset, model, name, **values)
+
+
+OVERRIDABLE = tuple(field.name for field in fields(Settings))[3:]

@@ -1,0 +1,155 @@
+"""What a training run leaves behind: a small JSON file. This module does not load torch."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from mdcore import checks
+from mdcore.data.images import DataRecord
+from mdcore.deep.recipes import Settings
+from mdcore.files import replacing
+
+VERSION = 1
+BINS = 100
+MAX_BYTES = 20_000_000
+
+
+def rounded(value: float) -> float:
+    """Six digits, which keeps the file small."""
+    return float(f"{value:.6g}")
+
+
+@dataclass(frozen=True)
+class Magnitudes:
+    """|w| of some weights. The histogram has equal bins from 0 to `edge`; the rest is cropped."""
+
+    count: int
+    median: float
+    max: float
+    l1: float
+    l2: float
+    lp: float
+    edge: float
+    histogram: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        checks.number("A histogram's edge", self.edge, above=0)
+        checks.count("The number of weights", self.count, least=max(1, sum(self.histogram)))
+        if len(self.histogram) != BINS or min(self.histogram) < 0:
+            raise ValueError(f"A histogram must be {BINS} counts.")
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """Loss and training accuracy are means over the epoch's augmented batches."""
+
+    epoch: int
+    loss: float
+    train_accuracy: float
+    test_loss: float
+    test_accuracy: float
+    seconds: float
+    weights: Magnitudes
+
+    def __post_init__(self) -> None:
+        for accuracy in (self.train_accuracy, self.test_accuracy):
+            checks.number("An accuracy", accuracy, least=0, most=1)
+
+    def describe(self, epochs: int) -> str:
+        return (
+            f"Epoch {self.epoch}/{epochs}: loss {self.loss:.4g}, train {self.train_accuracy:.2%}, "
+            f"test {self.test_accuracy:.2%}, {self.seconds:.1f} s"
+        )
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Epoch":
+        weights = {**stored["weights"], "histogram": tuple(stored["weights"]["histogram"])}
+        return cls(**{**stored, "weights": Magnitudes(**weights)})
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    shape: tuple[int, ...]
+    weights: Magnitudes
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """The test accuracy with the smallest `share` of the weights set to zero."""
+
+    share: float
+    test_accuracy: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """A diverged run keeps its sound epochs, and has no layers, pruning or final accuracy."""
+
+    settings: Settings
+    data: DataRecord
+    status: Literal["finished", "diverged"]
+    cause: str
+    command: str
+    device: str
+    precision: str
+    versions: dict[str, str]
+    parameters: int
+    epochs: tuple[Epoch, ...]
+    layers: tuple[Layer, ...]
+    pruning: tuple[Pruned, ...]
+
+    __pydantic_config__: ClassVar[dict[str, bool]] = {"allow_inf_nan": False}
+
+    def __post_init__(self) -> None:
+        if [epoch.epoch for epoch in self.epochs] != list(range(1, len(self.epochs) + 1)):
+            raise ValueError("The epochs must be numbered 1, 2, 3, …")
+        if self.status == "finished" and len(self.epochs) != self.settings.epochs:
+            raise ValueError(f"A finished run must hold all its {self.settings.epochs} epochs.")
+
+    @property
+    def name(self) -> str:
+        return self.settings.name(self.data.fingerprint)
+
+    @property
+    def test_accuracy(self) -> float | None:
+        """After the last epoch, from 0 to 1."""
+        return self.epochs[-1].test_accuracy if self.status == "finished" else None
+
+    @property
+    def seconds(self) -> float:
+        return sum(epoch.seconds for epoch in self.epochs)
+
+    def to_json(self) -> str:
+        stored = {"format": "mdcore-result", "version": VERSION, **asdict(self)}
+        return json.dumps(stored, separators=(",", ":"), allow_nan=False) + "\n"
+
+    def save(self, path: str | Path) -> None:
+        with replacing(Path(path)) as temporary:
+            temporary.write_text(self.to_json(), "utf-8")
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Result":
+        from pydantic import TypeAdapter, ValidationError
+
+        if len(text) > MAX_BYTES:
+            raise ValueError(f"A result may have up to {MAX_BYTES // 10**6} MB.")
+        try:
+            stored = json.loads(text)
+        except (ValueError, RecursionError):
+            raise ValueError("This is not a result file: it is not complete JSON.") from None
+        if not isinstance(stored, dict) or stored.get("format") != "mdcore-result":
+            raise ValueError("This is not a result file. Use the file that mdcore train writes.")
+        if stored.get("version") != VERSION:
+            raise ValueError(f"This result has version {stored.get('version')!r}: upgrade mdcore.")
+        try:
+            return TypeAdapter(cls).validate_python(stored)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "its top"
+            raise ValueError(f"This result is damaged at {where}: {first['msg']}") from None
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Result":
+        return cls.from_json(Path(path).read_bytes())
