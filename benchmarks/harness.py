@@ -27,13 +27,15 @@ _CENTRE_OF_POINT = """(index) => {
 
 @contextmanager
 def server(
-    command: Sequence[str] = (sys.executable, "-m", "mdcore"), folder: Path | None = None
+    command: Sequence[str] = (sys.executable, "-m", "mdcore"),
+    folder: Path | None = None,
+    options: Sequence[str] = ("--no-workers",),
 ) -> Iterator[str]:
     """Run `mdcore serve` on a free port, and give its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
-    process = subprocess.Popen([*command, "serve", "--port", str(port)], cwd=folder)
+    process = subprocess.Popen([*command, "serve", "--port", str(port), *options], cwd=folder)
     try:
         deadline = time.monotonic() + 180
         while not _answers(address):

@@ -10,6 +10,7 @@ from torch import Tensor
 from benchmarks.timing import timed
 from mdcore.deep import hardware
 from mdcore.deep.catalog import build_model
+from mdcore.deep.memory import keep_freed_memory
 from mdcore.optim import MirrorDescent
 
 SIX = (1.1, 1.5, 2, 3, 6, 10)
@@ -81,7 +82,7 @@ def _measure(device: torch.device) -> None:
 
 
 def main() -> None:
-    hardware.keep_freed_memory()
+    keep_freed_memory()
     for name in hardware.training_devices():
         _measure(torch.device(name))
 

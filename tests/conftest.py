@@ -54,6 +54,9 @@ def mirror(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MDCORE_MIRROR", server.address)
         patch.setenv("MDCORE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("OMP_NUM_THREADS", "1")  # for the processes that tests start
+        for name in ("MDCORE_DATABASE", "MDCORE_PASSWORD"):
+            patch.delenv(name, raising=False)
         patch.setenv("no_proxy", f"127.0.0.1,{os.environ.get('no_proxy', '')}")
         yield server
     server.shutdown()

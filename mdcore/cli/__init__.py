@@ -5,10 +5,12 @@ import sys
 import typer
 
 from mdcore.cli.data import data
+from mdcore.cli.jobs import jobs
 from mdcore.cli.reproduce import reproduce
 from mdcore.cli.run import run
 from mdcore.cli.serve import serve
 from mdcore.cli.train import train
+from mdcore.cli.worker import worker
 
 app = typer.Typer(
     help="Mirror Lab: watch mirror descent choose its solution.",
@@ -20,7 +22,9 @@ app.command()(serve)
 app.command()(run)
 app.command()(reproduce)
 app.command()(train)
+app.command()(worker)
 app.add_typer(data, name="data")
+app.add_typer(jobs, name="jobs")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The options with which `mdcore train` and `mdcore jobs submit` describe a run."""
+"""Options that the commands for training share."""
 
 import json
 from typing import Annotated, Any
@@ -15,6 +15,10 @@ Overrides = Annotated[
         metavar="NAME=VALUE",
         help="Override any setting, as in --set momentum=0.9. An unknown name lists them.",
     ),
+]
+Database = Annotated[
+    str | None,
+    Option(help="postgresql://user@host/name. Default: MDCORE_DATABASE, else a local SQLite file."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 MODELS_HELP = "small, vgg11, resnet18, mobilenet_v2, regnetx_200mf, mnist_fc or mnist_conv."

@@ -47,7 +47,8 @@ def train(
     values = options.overrides(assignments, **given, batch_size=batch_size)
     settings = recipes.recipe(dataset, model, recipe, **values)
 
-    from mdcore.deep.hardware import choose_device, keep_freed_memory
+    from mdcore.deep.hardware import choose_device
+    from mdcore.deep.memory import keep_freed_memory
     from mdcore.deep.training import Training
 
     choose_device(device)

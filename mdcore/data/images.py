@@ -1,6 +1,7 @@
 """Sets of labelled images, and the record of which ones a run saw."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -59,6 +60,13 @@ class DataRecord:
     train: int
     test: int
     classes: int
+
+    def __post_init__(self) -> None:
+        # Result files come from anywhere, and these two go into figures, tables and file names.
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 ()-]{0,59}", self.title):
+            raise ValueError(f"{self.title!r} is not the title of a data set.")
+        if not re.fullmatch(r"[0-9a-f]{32}", self.fingerprint):
+            raise ValueError("A fingerprint is 32 hexadecimal digits.")
 
     def __str__(self) -> str:
         return f"{self.title}, {self.train:,} training and {self.test:,} test images"

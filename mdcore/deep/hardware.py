@@ -1,7 +1,5 @@
 """The device that a network trains on, and the precision that is fastest there."""
 
-import ctypes
-import platform
 import re
 
 import torch
@@ -43,15 +41,3 @@ def describe(device: torch.device) -> str:
         threads, kind = torch.get_num_threads(), torch.backends.cpu.get_cpu_capability()
         return f"cpu: {kind}, {threads} thread{'s' * (threads > 1)}"
     return device.type
-
-
-def keep_freed_memory() -> None:
-    """For a process that only trains: make glibc reuse large blocks.
-
-    By default it returns each activation to the system, and the page faults that follow can take
-    as long as the arithmetic.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        ctypes.CDLL(None).mallopt(mmap_max, 0)
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)

@@ -142,7 +142,8 @@ _MNIST_FC = {**_MNIST, "epochs": 200, "lr": 0.1, "milestones": (0.6, 0.75, 0.9),
 _MNIST_CONV = {**_MNIST, "epochs": 50, "lr": 0.02, "milestones": (0.6, 0.8)}
 
 
-def _recipes(dataset: str, model: str) -> dict[str, dict[str, Any]]:
+def recipes_for(dataset: str, model: str) -> dict[str, dict[str, Any]]:
+    """By name, the quickest first."""
     if dataset == "cifar10":
         return {
             "classroom": {**_FFCV, **_CLASSROOM, "mirror_test": False},
@@ -167,7 +168,7 @@ def recipe(
     dataset = checks.spelled("dataset", dataset, DATASETS)
     models = models_for(dataset)
     model = checks.spelled(f"The model for {dataset}", model or models[0], models)
-    recipes = _recipes(dataset, model)
+    recipes = recipes_for(dataset, model)
     name = checks.spelled(f"The recipe for {dataset}", name or next(iter(recipes)), recipes)
     for key in overrides:
         checks.choice("A setting", key, OVERRIDABLE)

@@ -1,6 +1,7 @@
 """What a training run leaves behind: a small JSON file. This module does not load torch."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -12,6 +13,7 @@ from mdcore.files import replacing
 
 VERSION = 1
 BINS = 100
+PRUNED_SHARES = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 MAX_BYTES = 20_000_000
 
 
@@ -74,6 +76,10 @@ class Layer:
     shape: tuple[int, ...]
     weights: Magnitudes
 
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"(conv|linear) \d{1,4}", self.name):
+            raise ValueError(f"A layer's name is conv or linear and a number, not {self.name!r}.")
+
 
 @dataclass(frozen=True)
 class Pruned:
@@ -81,6 +87,10 @@ class Pruned:
 
     share: float
     test_accuracy: float
+
+    def __post_init__(self) -> None:
+        for value in (self.share, self.test_accuracy):
+            checks.number("A share or an accuracy", value, least=0, most=1)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 import platform
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +18,10 @@ from mdcore.deep import hardware, weights
 from mdcore.deep.batches import Batches
 from mdcore.deep.catalog import build_model
 from mdcore.deep.checkpoints import Checkpoint
-from mdcore.deep.recipes import Settings
-from mdcore.deep.results import Epoch, Pruned, Result, rounded
+from mdcore.deep.recipes import Settings, recipe
+from mdcore.deep.results import PRUNED_SHARES, Epoch, Pruned, Result, rounded
 from mdcore.optim import MirrorDescent
 
-PRUNED_SHARES = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _REPORT_EVERY = 0.25  # seconds
 _LOST = 10  # A run that ends at this many times the loss of guessing has diverged.
 
@@ -223,3 +222,22 @@ class Training:
             if checkpoint:
                 self.save(checkpoint)
         return self.result()
+
+
+def measure_speed(model: str, images: Images, device: str) -> tuple[float, float]:
+    """Seconds to train on one image, and to test one, from a few seconds of each."""
+    size, batches = (16 if images.streamed else 128, 1) if device == "cpu" else (256, 8)
+    few = {"batch_size": size, "train_images": max(size * batches, len(images.classes))}
+    settings = recipe(images.dataset, model, p=3, test_images=size * batches, **few)
+    run = Training(replace(settings, mirror_test=False), images, device)
+
+    def seconds(work: Callable[[], object]) -> float:
+        work()  # The first call chooses kernels and allocates.
+        begun, calls = time.perf_counter(), 0
+        while (spent := time.perf_counter() - begun) < 0.7:
+            work()
+            calls += 1
+        return spent / calls
+
+    trained = run.batches.steps * run.batches.size
+    return seconds(lambda: run._fit(0)) / trained, seconds(lambda: run._test(0, "")) / run.data.test

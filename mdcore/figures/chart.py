@@ -26,6 +26,7 @@ class Line:
     times: Sequence[str] = ()  # what hovering says in place of x
     values: Array | None = None  # and in place of y
     marker: str = ""  # a Plotly symbol, to draw the points and no line
+    histogram: bool = False  # x holds the edges of bins, which are drawn as filled steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,10 @@ class Chart:
         }
         if line.marker:
             trace |= {"mode": "markers", "marker": {"symbol": line.marker, "size": 8}}
+        if line.histogram:
+            fill = ",".join(str(int(line.pen.color[k : k + 2], 16)) for k in (1, 3, 5))
+            trace |= {"fill": "tozeroy", "fillcolor": f"rgba({fill},0.25)"}
+            trace["line"] = {"color": line.pen.color, "width": 1.5, "dash": dash, "shape": "hv"}
         if line.guide:
             return trace | {"hovertemplate": "%{fullData.name}<extra></extra>"}
         value = "%{y:.6~g}" if line.values is None else "%{customdata:.6~g}"

@@ -1,0 +1,132 @@
+"""`mdcore jobs`."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+from typer import Argument, Option
+
+from mdcore.cli import settings as options
+
+if TYPE_CHECKING:
+    from mdcore.jobs.queue import JobQueue
+
+T = TypeVar("T")
+jobs = typer.Typer(help="Submit, list and cancel training jobs.")
+Ids = Annotated[list[str], Argument(help="Ids from mdcore jobs list, or the word all.")]
+
+
+def _open(database: str | None) -> "JobQueue":
+    from mdcore.jobs.queue import JobQueue
+
+    return JobQueue(database)
+
+
+def _items(flag: str, texts: list[str], parse: Callable[[str], T]) -> list[T]:
+    try:
+        return [parse(item.strip()) for text in texts for item in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{flag} takes numbers separated by commas, not {texts}.") from None
+
+
+@jobs.callback(invoke_without_command=True)
+def overview(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_()
+
+
+@jobs.command()
+def submit(
+    dataset: options.Dataset = "cifar10",
+    model: Annotated[list[str] | None, Option(help=options.MODELS_HELP)] = None,
+    recipe: options.Recipe = None,
+    p: Annotated[list[str] | None, Option("--p", help="As in 1.1,2,3. Default: 2.")] = None,
+    method: Annotated[list[str] | None, Option(help="md, nmd or md,nmd.")] = None,
+    seed: Annotated[list[str] | None, Option(help="As in 0,1,2. Default: 0.")] = None,
+    epochs: options.Epochs = None,
+    assignments: options.Overrides = None,
+    device: Annotated[
+        str | None, Option(help="The kind: cpu, cuda or mps. Default: a live worker's, else cpu.")
+    ] = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Queue every combination of models, p, methods and seeds."""
+    from mdcore.jobs.job import best_kind
+    from mdcore.jobs.queue import grid
+
+    runs = grid(
+        dataset,
+        _items("--model", model, str) if model else [None],
+        _items("--p", p or ["2"], float),
+        _items("--method", method or ["md"], str),
+        _items("--seed", seed or ["0"], int),
+        recipe,
+        **options.overrides(assignments, epochs=epochs),
+    )
+    queue = _open(database)
+    ids = queue.submit(runs, device or best_kind(queue.workers()))
+    if as_json:
+        print(json.dumps({"queued": ids, "already_listed": len(runs) - len(ids)}))
+        return
+    print(f"Queued {len(ids)} of {len(runs)}." + " The rest are listed." * (len(ids) < len(runs)))
+    for job in queue.jobs():
+        if job.id in ids:
+            print(f"{job.id}  {job.title}  {job.note}".rstrip())
+
+
+@jobs.command("list")
+def list_(database: options.Database = None, as_json: options.AsJson = False) -> None:
+    """Show the jobs and the live workers."""
+    queue = _open(database)
+    listed, workers = queue.jobs(), queue.workers()
+    if as_json:
+        print(json.dumps({"jobs": [*map(asdict, listed)], "workers": [*map(asdict, workers)]}))
+        return
+    for job in listed:
+        details = "; ".join(filter(None, [job.progress, job.note]))
+        print(f"{job.id}  {job.state:<12}{job.title} ({job.context}). {details}".rstrip())
+    print(f"{len(listed)} jobs. Live workers: {', '.join(w.name for w in workers) or 'none'}.")
+
+
+def _change(verb: str, done: str, ids: list[str], database: str | None) -> None:
+    queue = _open(database)
+    ids = [job.id for job in queue.jobs()] if ids == ["all"] else ids
+    print(f"{done} {getattr(queue, verb)(*ids)} of {len(ids)}.")
+
+
+@jobs.command()
+def cancel(ids: Ids, database: options.Database = None) -> None:
+    """Stop jobs that wait or run. They keep their checkpoints."""
+    _change("cancel", "Cancelled", ids, database)
+
+
+@jobs.command("retry", help="The same as resume.")
+@jobs.command()
+def resume(ids: Ids, database: options.Database = None) -> None:
+    """Queue cancelled or failed jobs again, from their last checkpoints."""
+    _change("resume", "Queued", ids, database)
+
+
+@jobs.command()
+def delete(ids: Ids, database: options.Database = None) -> None:
+    """Remove jobs with their results and weights."""
+    _change("delete", "Deleted", ids, database)
+
+
+@jobs.command()
+def log(id: str, database: options.Database = None) -> None:
+    """Print a job's log."""
+    print(_open(database).log(id), end="")
+
+
+@jobs.command()
+def export(folder: Path, database: options.Database = None) -> None:
+    """Write every result in the database to a folder."""
+    results = _open(database).results.all()
+    for id, result in results.items():
+        result.save(folder / f"{result.name}-{id}.json")
+    print(f"Wrote {len(results)} results to {folder}.")

@@ -1,0 +1,17 @@
+"""How a process that only trains should allocate memory."""
+
+import ctypes
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def keep_freed_memory() -> None:
+    """Make glibc reuse large blocks, for the rest of this process.
+
+    By default it returns each activation to the system, and the page faults that follow can take
+    as long as the arithmetic.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

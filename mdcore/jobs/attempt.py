@@ -1,0 +1,144 @@
+"""One worker's attempt at one job."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, TypeVar
+
+import sqlalchemy as sa
+
+from mdcore.deep.recipes import Settings
+from mdcore.jobs import database as db
+from mdcore.jobs.job import Live
+from mdcore.jobs.queue import JobQueue
+
+if TYPE_CHECKING:
+    from mdcore.deep.training import Progress, Training
+
+T = TypeVar("T")
+_LOG_LENGTH = 100_000  # characters; the start is dropped
+
+
+class NotMineError(Exception):
+    """The job was cancelled or deleted, or another worker has taken it over."""
+
+
+class JobError(Exception):
+    """Its message is the cause that the job's list shows."""
+
+
+class Attempt:
+    """`run` trains, in DBOS's thread. The worker's own thread calls `report` meanwhile."""
+
+    def __init__(self, queue: JobQueue, id: str, worker: str, device: str) -> None:
+        self.queue, self.database = queue, queue.database
+        self.id, self.worker, self.device = id, worker, device
+        self._row = db.jobs.c.id == id
+        self._live: Live | None = None
+        self._lost = False
+        self._reporting = threading.Lock()  # so that an older report cannot land after a newer
+
+    def mine(self) -> bool:
+        with db.explained():
+            found = self.database.client.list_workflows(workflow_ids=[self.id], load_input=False)
+        return any(w.status == "PENDING" and w.executor_id == self.worker for w in found)
+
+    def report(self, line: str = "") -> None:
+        """Publish the progress and a line of the log, if the job is still this worker's."""
+        with self._reporting:
+            self._lost = self._lost or not self.mine()
+            if self._lost or self._live is None:
+                return
+            update = db.jobs.update().where(self._row).values(live=asdict(self._live))
+            if line:
+                log = db.jobs.c.log + f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC  {line}\n"
+                excess = sa.func.length(db.jobs.c.log) - _LOG_LENGTH
+                update = update.values(
+                    log=sa.func.substr(log, sa.case((excess > 0, excess), else_=1))
+                )
+            self.database.write(update)
+
+    def run(self) -> None:
+        try:
+            rows = _patiently(lambda: self.database.rows(db.jobs.select().where(self._row)))
+            if rows and self.id not in _patiently(self.queue.results.ids):
+                self._live = replace(Live(**rows[0].live), phase="starting", seconds_left=None)
+                self._train(Settings(**rows[0].settings))
+        except NotMineError:
+            raise
+        except Exception as error:
+            expected = isinstance(error, ValueError | OSError)
+            cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            self._confirm(f"Failed: {cause if expected else traceback.format_exc()}")
+            raise JobError(cause[:2000]) from None
+
+    def _train(self, settings: Settings) -> None:
+        from mdcore.data.image_store import load_images
+        from mdcore.deep.training import Training
+
+        self._confirm(f"Taken by {self.worker}.")
+        images = load_images(settings.dataset, None, self._preparing)
+        training = Training(settings, images, self.device, self._progress)
+        checkpoint = self.database.checkpoint(self.id)
+        if checkpoint.exists():
+            training.restore(checkpoint)
+        done = len(training.epochs)
+        self._start, self._epochs = (time.monotonic(), done), settings.epochs
+        self._live = Live(done, "training", data=images.title, source=images.record().fingerprint)
+        self._confirm(f"{training.data}." + f" Resuming after epoch {done}." * bool(done))
+        while not training.over:
+            training.run_epoch()
+            self._confirm()  # A worker that was frozen may wake to find the job another's.
+            training.save(checkpoint)
+            self._confirm(self._epoch_ended(training))
+        result = training.result()
+        self._confirm()
+        training.save(self.database.weights(self.id))
+        self._change(phase="", seconds_left=None)
+        self._confirm("Storing the result.")
+        _patiently(lambda: self.queue.results.add(result, self.id))
+        for path in self.database.folder.glob(f"{checkpoint.name}*"):
+            path.unlink(missing_ok=True)
+
+    def _epoch_ended(self, training: "Training") -> str:
+        if training.cause:
+            return training.cause
+        last = training.epochs[-1]
+        figures = {
+            name: getattr(last, name) for name in ("loss", "train_accuracy", "test_accuracy")
+        }
+        self._change(done=last.epoch, **figures)
+        return last.describe(self._epochs)
+
+    def _preparing(self, doing: str, share: float) -> None:
+        self._change(phase=f"{doing.lower()} the data, {share:.0%}")
+
+    def _progress(self, now: "Progress") -> None:
+        (since, first), left = self._start, self._epochs - now.done
+        if now.loss is not None and now.loss < float("inf"):
+            pace = (time.monotonic() - since) / (now.done - first)
+            self._change(loss=now.loss, train_accuracy=now.train_accuracy, seconds_left=pace * left)
+        self._change(done=now.done, phase=now.phase, test_accuracy=now.test_accuracy)
+
+    def _change(self, **changes: object) -> None:
+        if self._lost:
+            raise NotMineError
+        self._live = replace(self._live or Live(), **changes)  # type: ignore[arg-type]
+
+    def _confirm(self, line: str = "") -> None:
+        """Go on only once the database says that the job is still this worker's."""
+        _patiently(lambda: self.report(line))
+        if self._lost:
+            raise NotMineError
+
+
+def _patiently(work: Callable[[], T]) -> T:
+    """Wait out an outage of the database."""
+    while True:
+        try:
+            return work()
+        except db.DatabaseError:
+            time.sleep(1)

@@ -1,0 +1,87 @@
+"""What is known of a job and of a worker at one moment."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mdcore.data.images import DATASETS, DataRecord
+from mdcore.deep.catalog import MODELS
+from mdcore.deep.comparison import Column
+from mdcore.deep.recipes import Settings
+
+KINDS = {"cpu": "CPU", "cuda": "CUDA", "mps": "MPS"}
+ACTIVE = ("running", "interrupted", "waiting")
+STATES = (*ACTIVE, "failed", "cancelled", "diverged", "finished")
+
+
+@dataclass(frozen=True)
+class Live:
+    """What a job's worker last reported. `done` is in epochs."""
+
+    done: float = 0.0
+    phase: str = ""
+    loss: float | None = None
+    train_accuracy: float | None = None
+    test_accuracy: float | None = None
+    seconds_left: float | None = None
+    data: str = ""  # the title of the worker's data set
+    source: str = ""  # and its fingerprint, before any subset is taken
+
+
+@dataclass(frozen=True)
+class Job:
+    """An "interrupted" job's worker is gone. `note` gives a failure's cause, or why a job waits."""
+
+    id: str
+    number: int
+    kind: str
+    settings: Settings
+    state: str
+    position: int | None
+    worker: str | None
+    live: Live
+    note: str
+
+    @property
+    def title(self) -> str:
+        s = self.settings
+        return f"{MODELS[s.model].title}, {Column.of(s)}, seed {s.seed}"
+
+    @property
+    def context(self) -> str:
+        data = self.live.data or DATASETS[self.settings.dataset].title
+        return f"{data}, {self.settings.recipe} recipe, {self.worker or KINDS[self.kind]}"
+
+    @property
+    def progress(self) -> str:
+        live, running = self.live, self.state == "running"
+        parts = [
+            self.position and f"position {self.position}",
+            live.done and f"epoch {math.ceil(live.done)} of {self.settings.epochs}",
+            running and live.phase not in ("training", "testing") and live.phase,
+            running and live.seconds_left and f"{duration(live.seconds_left)} left",
+            live.loss is not None and f"loss {live.loss:.3g}",
+            live.train_accuracy is not None and f"train {live.train_accuracy:.1%}",
+            live.test_accuracy is not None and f"test {live.test_accuracy:.1%}",
+        ]
+        return ", ".join(str(part) for part in parts if part)
+
+
+@dataclass(frozen=True)
+class LiveWorker:
+    name: str
+    kind: str
+    data: dict[str, DataRecord]
+
+
+def best_kind(workers: Iterable[LiveWorker]) -> str:
+    """The fastest kind of device that has a worker, else the CPU."""
+    kinds = {worker.kind for worker in workers}
+    return next((kind for kind in ("cuda", "mps") if kind in kinds), "cpu")
+
+
+def duration(seconds: float) -> str:
+    for unit, size, most in (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48)):
+        if seconds < most * size:
+            return f"{seconds / size:.{int(unit == 'h')}f} {unit}"
+    return f"{seconds / 86400:,.0f} days"

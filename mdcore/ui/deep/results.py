@@ -1,0 +1,143 @@
+"""One study's histograms, accuracy tables and curves."""
+
+from collections.abc import Callable
+from functools import cache
+
+import pandas as pd
+import streamlit as st
+
+from mdcore.deep.catalog import MODELS
+from mdcore.deep.comparison import AccuracyTable, Column, Study, published_table, studies
+from mdcore.deep.recorded import recorded_results
+from mdcore.deep.results import Magnitudes, Result
+from mdcore.figures import deep
+from mdcore.figures.stage import chart_panel, still
+from mdcore.ui.deep import lab
+from mdcore.ui.deep.runs import imports, runs_of
+from mdcore.ui.stage import gallery
+from mdcore.ui.text import plain
+
+_ALL_LAYERS = "All layers"
+
+
+@cache
+def _recorded() -> list[Study]:
+    found = studies("Recorded", {run.name: run for run in recorded_results()})
+    return sorted(found, key=lambda study: -len(study.runs))
+
+
+def show_results() -> None:
+    lab.show_news()
+    try:
+        own = lab.job_queue().results.all()
+    except (OSError, ValueError) as error:
+        own = {}
+        st.warning(f"{plain(str(error))} Only the recorded results are shown.")
+    found = {study.key: study for study in (*studies("This server", own), *_recorded())}
+    titles = {key: study.title for key, study in found.items()}
+    if len(set(titles.values())) < len(titles):
+        titles = {key: f"{s.title} [{s.data.fingerprint[:6]}]" for key, s in found.items()}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        study = found[st.selectbox("Runs", titles, format_func=titles.__getitem__)]
+        table = study.table()
+        model = st.selectbox(
+            "Model", table.models, format_func=lambda m: MODELS[m].title, width=190
+        )
+    if "JPEG" in study.data.title:
+        st.caption(
+            "These images were re-encoded as JPEG, so the accuracies are not comparable with "
+            "published ones."
+        )
+    runs = study.by_column(model)
+    _histograms(runs)
+
+    st.subheader("Test accuracy", anchor=False)
+    st.caption("In percent: mean ± standard deviation (number of seeds), with the best in bold.")
+    for column, shown in zip(st.columns(2), (table, published_table(study.dataset)), strict=True):
+        with column:
+            _table(shown, "accuracy" if shown is table else "published-accuracy")
+
+    st.subheader(f"{MODELS[model].title} network: training and pruning", anchor=False)
+    panels = [
+        chart_panel(chart, 4) | {"tall": True} for chart in deep.curves(runs, study.data.title)
+    ]
+    gallery("deep.curves", still(panels, [*map(deep.pen, runs)]))
+    with st.container(horizontal=True):
+        _download("Epochs (CSV)", study.epochs_csv, "epochs.csv")
+        _download("Pruning (CSV)", study.pruning_csv, "pruning.csv")
+    runs_of(study)
+    imports()
+    _follow(list(own))
+
+
+@st.fragment(run_every=4)
+def _follow(shown: list[str]) -> None:
+    """Redraw when a result arrives or is deleted."""
+    try:
+        changed = lab.job_queue().results.ids() != shown
+    except (OSError, ValueError):
+        return
+    if changed:
+        st.rerun()
+
+
+def _download(label: str, content: Callable[[], str], name: str) -> None:
+    icon = ":material/download:"
+    st.download_button(label, content, name, on_click="ignore", icon=icon, key=f"deep.{name}")
+
+
+def _histograms(runs: dict[Column, list[Result]]) -> None:
+    st.subheader("Sizes of the weights", anchor=False)
+    every = [run for seeds in runs.values() for run in seeds]
+    last = max(len(run.epochs) for run in every)
+    layers = [layer.name for layer in max((run.layers for run in every), key=len)]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        layout = st.segmented_control(
+            "Layout", ["Side by side", "Overlaid"], default="Side by side", required=True
+        )
+        scale = st.segmented_control("Scale", ["Linear", "Log"], default="Linear", required=True)
+        seed = st.selectbox("Seed", sorted({run.settings.seed for run in every}), width=90)
+        about = "Single layers are recorded at the last epoch."
+        layer = st.selectbox("Layer", [_ALL_LAYERS, *layers], width=140, help=about)
+        epoch = last
+        if last > 1:
+            epoch = st.slider("Epoch", 1, last, last, disabled=layer != _ALL_LAYERS, width=300)
+    found = {
+        column: sizes
+        for column, seeds in runs.items()
+        for run in seeds
+        if run.settings.seed == seed and (sizes := _sizes(run, layer, epoch))
+    }
+    if missing := [str(column) for column in runs if column not in found]:
+        st.caption(
+            f"Nothing to show for {'; '.join(missing)}: not run with this seed, or diverged."
+        )
+    if not found:
+        return
+    log = scale == "Log"
+    if layout == "Overlaid":
+        panels, key = [chart_panel(deep.overlaid(found, log), 12) | {"tall": True}], [*found]
+    else:
+        span = {1: 6, 2: 6, 4: 3}.get(len(found), 4)
+        panels, key = [chart_panel(deep.histogram(c, s, log), span) for c, s in found.items()], []
+    gallery("deep.histograms", still(panels, [*map(deep.pen, key)]))
+    _download("Histograms (CSV)", lambda: deep.histograms_csv(found), "histograms.csv")
+
+
+def _sizes(run: Result, layer: str, epoch: int) -> Magnitudes | None:
+    if layer == _ALL_LAYERS:
+        return run.epochs[epoch - 1].weights if epoch <= len(run.epochs) else None
+    return next((found.weights for found in run.layers if found.name == layer), None)
+
+
+def _table(table: AccuracyTable, name: str) -> None:
+    origin, _, rest = table.source.partition(": ")
+    st.markdown(f"**{plain(origin)}:** {plain(rest)}")
+    # Turned as the paper has it, with a row for each p, so that two fit side by side.
+    frame = pd.DataFrame(
+        {row[0]: row[1:] for row in table.rows("**{}**")}, index=[*map(str, table.columns)]
+    )
+    st.table(frame.replace(" ", "\u00a0", regex=True), border="horizontal", alt=table.source)
+    with st.container(horizontal=True):
+        _download("CSV", table.to_csv, f"{name}.csv")
+        _download("LaTeX", table.to_latex, f"{name}.tex")
