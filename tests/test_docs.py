@@ -18,12 +18,12 @@ def test_docstring_examples(path):
     assert doctest.testmod(module).failed == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/deep.md"])
 def test_the_python_in_the_docs_runs(page):
     (program,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     namespace = {}
     exec(program, namespace)
-    assert namespace["run"].status == "finished"
+    assert namespace["optimizer"].state if "deep" in page else namespace["run"].status == "finished"
 
 
 def test_every_dependency_is_pinned():
