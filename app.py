@@ -18,6 +18,8 @@ def main() -> None:
         st.Page(APP / "pages/playground.py", title="Playground", default=True),
         st.Page(APP / "pages/high_dimensions.py", title="High dimensions"),
         st.Page(APP / "pages/regression.py", title="Regression"),
+        st.Page(APP / "pages/compare.py", title="Compare"),
+        st.Page(APP / "pages/generalization.py", title="Generalization"),
         st.Page(APP / "pages/deep_networks.py", title="Deep networks"),
         st.Page(APP / "pages/paper.py", title="The paper"),
     ]

@@ -10,8 +10,11 @@ if TYPE_CHECKING:
     from mdcore.linear.fit import ClosestFit, NoExactFitError, closest_fit
     from mdcore.linear.flow import fast_forward
     from mdcore.linear.margin import MaxMargin, NotSeparableError, UncertifiedError, max_margin
+    from mdcore.linear.mirror_maps import Cosh, CustomPotential, Hyperbolic, Mahalanobis
+    from mdcore.linear.optimizers import Adam, DualMomentum, SteepestDescent
     from mdcore.linear.potentials import Potential
     from mdcore.linear.problem import Problem
+    from mdcore.linear.regularized import regularization_path, regularized_direction
     from mdcore.linear.rules import Rule
     from mdcore.linear.run import Run
     from mdcore.scenes.scene import Scene
@@ -20,8 +23,14 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Adam",
     "ClosestFit",
+    "Cosh",
+    "CustomPotential",
     "Descent",
+    "DualMomentum",
+    "Hyperbolic",
+    "Mahalanobis",
     "MaxMargin",
     "NoExactFitError",
     "NotSeparableError",
@@ -30,6 +39,7 @@ __all__ = [
     "Rule",
     "Run",
     "Scene",
+    "SteepestDescent",
     "Table",
     "UncertifiedError",
     "available_devices",
@@ -39,6 +49,8 @@ __all__ = [
     "fast_forward",
     "max_margin",
     "read_table",
+    "regularization_path",
+    "regularized_direction",
     "simulate",
 ]
 
@@ -50,8 +62,11 @@ _MODULES = {
     "linear.fit": ("ClosestFit", "NoExactFitError", "closest_fit"),
     "linear.flow": ("fast_forward",),
     "linear.margin": ("MaxMargin", "NotSeparableError", "UncertifiedError", "max_margin"),
+    "linear.mirror_maps": ("Cosh", "CustomPotential", "Hyperbolic", "Mahalanobis"),
+    "linear.optimizers": ("Adam", "DualMomentum", "SteepestDescent"),
     "linear.potentials": ("Potential",),
     "linear.problem": ("Problem",),
+    "linear.regularized": ("regularization_path", "regularized_direction"),
     "linear.rules": ("Rule",),
     "linear.run": ("Run",),
     "scenes.scene": ("Scene",),

@@ -17,7 +17,7 @@ export class Chart {
     this.plot = html("div");
     this.veil = html("div", { class: "ml-veil" });
     const inset = `inset:${MARGIN.t}px ${MARGIN.r}px ${MARGIN.b}px ${MARGIN.l}px`;
-    this.body = html("div", { class: `ml-plot ${panel.tall ? "ml-tall" : ""}`, role: "img" }, this.plot, html("div", { class: "ml-window", style: inset }, this.veil));
+    this.body = html("div", { class: `ml-plot ${panel.tall ? "ml-tall" : ""}`, role: "img", style: panel.height ? `height:${panel.height}px` : null }, this.plot, html("div", { class: "ml-window", style: inset }, this.veil));
     this.card = card("chart", this.body);
     this.element = this.card.element;
     this.card.tools.append(

@@ -44,6 +44,7 @@ export function swatch(run) {
 
 export function format(value, digits = 6) {
   if (value === null || value === undefined) return "–";
+  if (typeof value === "string") return value;
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
   const text = size !== 0 && (size < 1e-4 || size >= 1e7) ? rounded.toExponential() : String(rounded);

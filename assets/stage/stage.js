@@ -84,7 +84,7 @@ class Stage {
       const elements = [...this.panels.values()].map((panel) => panel.element);
       data.panels.forEach(({ span }, k) => span && (elements[k].dataset.span = span));
       // Messages come below the pictures, so that the board does not move under a dragged point.
-      elements.splice(data.panels.findIndex((panel) => panel.kind !== "plane"), 0, this.messages);
+      elements.splice(Math.max(0, data.panels.findIndex((panel) => panel.kind !== "plane")), 0, this.messages);
       this.grid.replaceChildren(...elements);
     }
     this.messages.replaceChildren(...data.messages.map(({ level, text }) => html("p", { class: `ml-${level}` }, text)));

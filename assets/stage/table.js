@@ -15,7 +15,7 @@ export class Table {
     this.panel = panel;
     this.card.describe(panel);
     this.element.hidden = !panel.rows.length;
-    const heads = ["Run", ...panel.columns].map((name) => html("th", { scope: "col" }, name));
+    const heads = ["Run", ...panel.columns].map((name, j) => html("th", { scope: "col", class: panel.wide?.includes(j - 1) ? "ml-wide" : null }, name));
     if (panel.phase) heads.push(html("th", { scope: "col", class: "ml-phase" }, "Now"));
     this.rows = panel.rows.map((spec) => {
       const run = this.stage.runs[spec.run];
@@ -38,9 +38,10 @@ export class Table {
     const rivals = values.filter((_, k) => this.rows[k].spec.competes);
     const least = this.panel.columns.map((_, j) => Math.min(...rivals.map((row) => row[j] ?? Infinity)));
     this.rows.forEach(({ spec, run, cells, phase }, k) => {
+      const most = spec.largest && Math.max(...values[k]);
       values[k].forEach((value, j) => {
         say(cells[j], format(value));
-        cells[j].classList.toggle("ml-least", Boolean(spec.competes) && value === least[j]);
+        cells[j].classList.toggle("ml-least", Boolean(spec.competes ? value === least[j] : most > 0 && value === most));
       });
       const cursor = cursors[spec.run];
       if (phase) say(phase, cursor.past ? run.hold : cursor.row < run.exactRows ? "exact steps" : "fast-forward");

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from mdcore.cli.data import data
+from mdcore.cli.generalize import generalize
 from mdcore.cli.jobs import jobs
 from mdcore.cli.reproduce import reproduce
 from mdcore.cli.run import run
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(run)
+app.command()(generalize)
 app.command()(reproduce)
 app.command()(train)
 app.command()(worker)

@@ -13,7 +13,7 @@ import mdcore
 from mdcore.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from mdcore import Run, Table
+    from mdcore import Rule, Run, Table
 
 _TABLE, _RUN = "Table", "Run"
 _SHOWN_WEIGHTS = 20
@@ -40,7 +40,9 @@ def run(
     p: Annotated[float, _run("The norm, above 1.", "--p")] = 2.0,
     beta: Annotated[float | None, _run("The potential's degree. Default: p.")] = None,
     method: Annotated[str, _run("md or nmd.")] = "md",
-    loss: Annotated[str, _run("exponential, logistic, or square for regression.")] = "exponential",
+    loss: Annotated[
+        str, _run("exponential, logistic, polynomial, or square for regression.")
+    ] = "exponential",
     step_size: Annotated[float | None, _run("η. Default: a stable one.")] = None,
     steps: Annotated[float, _run("The number of exact steps.")] = 1e6,
     decay: Annotated[float, _run("N-MD's λ.")] = 1.0,
@@ -52,14 +54,16 @@ def run(
     """Run mirror descent on a table, and compare the result with the solved target."""
     rule = mdcore.Rule(mdcore.Potential(p, beta), method, step_size, decay, warm_start)
     if fast_forward is not None and (rule.normalized or loss in ("square", "hinge")):
-        raise ValueError("--fast-forward needs --method md and the exponential or logistic loss.")
+        raise ValueError(
+            "--fast-forward needs --method md and the exponential, logistic or polynomial loss."
+        )
     with progress_bar() as bar:
         task = bar.add_task("Reading the table", total=None)
         table = mdcore.read_table(
             file,
             label,
-            _names(classes),
-            _names(features),
+            names(classes),
+            names(features),
             intercept=intercept,
             scaling=scaling,
             header=header,
@@ -81,24 +85,29 @@ def run(
             bar.add_task("Fast-forwarding", total=None)
             result = mdcore.fast_forward(result, fast_forward)
         bar.add_task("Solving the target", total=None)
-        report = _report(table, result)
+        report = _report(table, result, rule)
     print(json.dumps(report, allow_nan=False) if as_json else _as_text(report))
 
 
-def _names(text: str | None) -> list[str] | None:
+def names(text: str | None) -> list[str] | None:
     return None if text is None else next(csv.reader([text], skipinitialspace=True), [])
 
 
-def _report(table: "Table", run: "Run") -> dict[str, Any]:
+def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
+    psi = rule.potential
+    assert isinstance(psi, mdcore.Potential)
     notes, (X, y), loss = list(table.notes), (table.X, table.y), run.problem.loss
     target = max_margin = gap = separable = None
     try:
         if loss.regression:
-            fit = mdcore.closest_fit(X, y, run.potential, run.w0)
+            fit = mdcore.closest_fit(X, y, psi, run.w0)
             target, gap = fit.weights, fit.gap
-        elif loss.exponential_tail:
-            separable, best = True, mdcore.max_margin(X, y, run.potential.p)
+        elif loss.decreasing:
+            separable, best = True, mdcore.max_margin(X, y, psi.p)
             target, max_margin, gap = best.direction, best.margin, best.gap
+            if not loss.exponential_tail:
+                limit = rule.predict(loss).limit
+                target = mdcore.regularized_direction(X, y, psi.p).direction if limit else None
     except mdcore.NotSeparableError as error:
         separable = False
         notes.append(str(error))
@@ -112,9 +121,9 @@ def _report(table: "Table", run: "Run") -> dict[str, Any]:
         "features": table.features,
         "label": table.label,
         "classes": table.classes,
-        "p": run.potential.p,
-        "beta": run.potential.beta,
-        "method": run.rule.method,
+        "p": psi.p,
+        "beta": psi.beta,
+        "method": rule.method,
         "loss": run.problem.loss.name,
         "step_size": run.step_size,
         "steps": run.steps,

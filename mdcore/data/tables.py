@@ -14,14 +14,9 @@ from mdcore import checks
 from mdcore.checks import Array
 from mdcore.data.formats import load_sheet
 from mdcore.data.grid import looks_numeric, parse_cells
+from mdcore.data.scaling import SCALINGS, scaled
 from mdcore.data.sheet import Sheet, fold, listing, plural, quote
-from mdcore.linear.norms import divide
 
-SCALINGS = {
-    "none": "As it is",
-    "standard": "Mean 0, standard deviation 1",
-    "max": "Largest magnitude 1",
-}
 _LABEL_NAMES = ("label", "labels", "class", "target", "y")
 _INDEX_NAME = re.compile(r"unnamed: ?\d+|__index_level_\d+__|index|#|no\.?|row|(row|.*[ _.])?id")
 
@@ -120,7 +115,8 @@ def select(
     if not keep.any():
         raise ValueError(f"No complete row is left. {notes[-1]}")
 
-    X, names = _scaled(X[keep], scaling), tuple(sheet.names[column] for column in columns)
+    X = X[keep]
+    X, names = scaled(X, scaling, X), tuple(sheet.names[column] for column in columns)
     if intercept:
         X, names = np.column_stack([X, np.ones(len(X))]), (*names, "intercept")
     X = np.ascontiguousarray(X)
@@ -270,10 +266,3 @@ def _refuse_text(sheet: Sheet, columns: list[int], keep: NDArray[np.bool_]) -> N
                 f"Row {sheet.lines[row]}, column {quote(sheet.names[column])}: "
                 f"{quote(cell)} is not a finite number. {remedy}"
             )
-
-
-def _scaled(X: Array, scaling: str) -> Array:
-    if scaling == "standard":
-        varies = np.ptp(X, axis=0) > 0
-        return divide(X - X.mean(axis=0), X.std(axis=0) * varies)
-    return divide(X, np.abs(X).max(axis=0)) if scaling == "max" else X

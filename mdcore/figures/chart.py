@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from mdcore.checks import Array
 from mdcore.figures.style import Pen, numbers
 
@@ -24,7 +26,9 @@ class Line:
     y: Array
     guide: bool = False  # from theory, not from a run
     times: Sequence[str] = ()  # what hovering says in place of x
+    names: Sequence[str] = ()  # the same, where x is not a time
     values: Array | None = None  # and in place of y
+    band: Array | None = None  # shaded this far above and below y
     marker: str = ""  # a Plotly symbol, to draw the points and no line
     histogram: bool = False  # x holds the edges of bins, which are drawn as filled steps
 
@@ -51,7 +55,8 @@ class Chart:
             band = {"x0": self.flow_from, "x1": self.x.limits[1], "y0": 0, "y1": 1, "yref": "paper"}
             look = {"fillcolor": "rgba(138,143,156,0.12)", "line": {"width": 0}, "layer": "below"}
             layout["shapes"].append({"type": "rect", **band, **look})
-        return {"data": [self._trace(line) for line in self.lines], "layout": layout}
+        bands = [_band(line, line.band) for line in self.lines if line.band is not None]
+        return {"data": [*bands, *map(self._trace, self.lines)], "layout": layout}
 
     def _trace(self, line: Line) -> dict[str, Any]:
         dash = ",".join(f"{length}px" for length in line.pen.dash) or "solid"
@@ -65,18 +70,36 @@ class Chart:
         }
         if line.marker:
             trace |= {"mode": "markers", "marker": {"symbol": line.marker, "size": 8}}
+        if line.names:
+            trace["mode"] = "lines+markers"
         if line.histogram:
-            fill = ",".join(str(int(line.pen.color[k : k + 2], 16)) for k in (1, 3, 5))
-            trace |= {"fill": "tozeroy", "fillcolor": f"rgba({fill},0.25)"}
+            trace |= {"fill": "tozeroy", "fillcolor": _tint(line.pen, 0.25)}
             trace["line"] = {"color": line.pen.color, "width": 1.5, "dash": dash, "shape": "hv"}
         if line.guide:
             return trace | {"hovertemplate": "%{fullData.name}<extra></extra>"}
         value = "%{y:.6~g}" if line.values is None else "%{customdata:.6~g}"
         where = "t = %{text}" if line.times else self.x.title + " = %{x}"
+        where = "%{text}" if line.names else where
         name = self.value_name or self.y.title
         text = f"%{{fullData.name}}<br>{where}<br>{name} = {value}<extra></extra>"
         extra = {} if line.values is None else {"customdata": numbers(line.values, 7)}
-        return trace | extra | {"text": list(line.times), "hovertemplate": text}
+        return trace | extra | {"text": list(line.times or line.names), "hovertemplate": text}
+
+
+def _tint(pen: Pen, opacity: float) -> str:
+    return f"rgba({','.join(str(int(pen.color[k : k + 2], 16)) for k in (1, 3, 5))},{opacity})"
+
+
+def _band(line: Line, reach: Array) -> dict[str, Any]:
+    known = np.isfinite(line.y + reach)
+    x, y, reach = line.x[known], line.y[known], reach[known]
+    outline = {"x": numbers([*x, *x[::-1]]), "y": numbers([*(y + reach), *(y - reach)[::-1]])}
+    look = {"fill": "toself", "fillcolor": _tint(line.pen, 0.18), "line": {"width": 0}}
+    return (
+        {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "showlegend": False}
+        | outline
+        | look
+    )
 
 
 def _axis(axis: Axis) -> dict[str, Any]:

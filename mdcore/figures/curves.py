@@ -14,12 +14,13 @@ from mdcore.figures.style import (
     NEUTRAL,
     TARGET_DASH,
     Pen,
-    norm_name,
     pens,
     power_of_ten,
 )
 from mdcore.figures.timeline import Timeline, labels
 from mdcore.linear import theory
+from mdcore.linear.limits import Rate
+from mdcore.linear.rules import PowerRule
 from mdcore.linear.run import Run
 from mdcore.scenes.results import Results
 
@@ -56,13 +57,13 @@ class Curves:
     def bregman(self) -> Chart:
         lines, floored = [], False
         for run, frame, pen, line in self.each():
-            if (target := self.results.target(run)) is None:
+            if (target := self.results.target(run)) is None or not run.rule.norm.smooth:
                 continue
-            floor = run.potential.beta * max(target.gap, 1e-13)
+            floor = getattr(run.potential, "beta", 2) * max(target.gap, 1e-13)
             divergence = np.maximum(frame["bregman"], floor)
             lines.append(line(divergence))
-            if rate := theory.bregman_rate(run.rule):
-                lines += self._guide(pen, rate, frame["log10_step"], divergence, floor)
+            if (rule := _with_rates(run)) and (rate := theory.bregman_rate(rule)):
+                lines += self.guide(pen, rate, frame["log10_step"], divergence, floor)
             if divergence.min() <= floor:
                 floored = True
                 lines.append(self._level(Pen("the solver's accuracy", NEUTRAL, TARGET_DASH), floor))
@@ -70,6 +71,8 @@ class Curves:
         if floored:
             reading += " Grey: the solver's accuracy."
         reading = reading if lines else "There is no target to measure it from."
+        if not all(run.rule.norm.smooth for run in self.results.runs):
+            reading += " ℓ1 and ℓ∞ have no divergence: see the margin."
         return self.chart(
             "bregman", "Bregman divergence", reading, Axis("D(u, w)", log=True), lines
         )
@@ -78,16 +81,16 @@ class Curves:
         lines = []
         for run, frame, pen, line in self.each():
             lines.append(line(frame["norm"]))
-            if (target := self.results.target(run)) is None:
+            if (target := self.results.target(run)) is None or not (rule := _with_rates(run)):
                 continue
-            rate, time = theory.norm_rate(run.rule), frame["log10_step"]
+            rate, time = theory.norm_rate(rule), frame["log10_step"]
             if rate.of_log:
                 late = time[time >= 1]
                 guide = Pen("(log t)/γ", pen.color, GUIDE_DASH)
                 y = late * math.log(10) / target.margin
                 lines.append(Line(guide, self.timeline.place(late), y, guide=True))
             else:
-                lines += self._guide(pen, rate, time, frame["norm"], 0.0, at_end=True)
+                lines += self.guide(pen, rate, time, frame["norm"], 0.0, at_end=True)
         reading = "The weights grow for ever. Dotted: (log t)/γ for MD, a power of t for N-MD."
         if not self.results.solvable:
             reading = "Without a separating boundary the weights need not grow."
@@ -98,15 +101,25 @@ class Curves:
         for run, frame, pen, line in self.each():
             lines.append(line(np.where(frame["norm"] > 0, frame["margin"], np.nan)))
             if target := self.results.target(run):
-                name = f"max {norm_name(target.p)} margin γ = {target.margin:.6g}"
+                name = f"the target's {run.rule.norm.name} margin, {target.margin:.6g}"
                 lines.append(self._level(Pen(name, pen.color, TARGET_DASH), target.margin))
                 tops.append(target.margin)
-        axis = Axis("margin")
+        axis, overlays = Axis("margin"), list(self._regularized_margins())
         if tops and min(line.y[-1] for line in lines) > 0:
             lowest = min(np.nanmin(line.y) for line in lines)
             axis = replace(axis, limits=(max(lowest, 0) - 0.05 * max(tops), 1.05 * max(tops)))
-        reading = "Positive once every point is on its own side. Dashed: the largest possible, γ."
-        return self.chart("margin", "Margin", reading, axis, lines)
+        reading = "Positive once every point is on its own side. Dashed: the target's."
+        reading += " Dotted: the regularization path at the same norm." * bool(overlays)
+        return self.chart("margin", "Margin", reading, axis, lines + overlays)
+
+    def _regularized_margins(self) -> Iterator[Line]:
+        for run, frame, pen, line in self.each():
+            if (found := self.results.paths.get(run.rule.norm)) and len(found.radii):
+                margins = run.problem.measure(found.path)[1] / found.radii
+                sizes = np.log(np.maximum(frame["norm"], 1e-300))
+                y = np.interp(sizes, np.log(found.radii), margins, np.nan, np.nan)
+                name = f"{run.rule.norm.name} regularization path"
+                yield line(y, Pen(name, pen.color, GUIDE_DASH), guide=True)
 
     def loss(self) -> Chart:
         lines = []
@@ -118,7 +131,9 @@ class Curves:
         if (
             self.results.targets
             and self.timeline.last > 1
-            and any(not run.rule.normalized for run in self.results.runs)
+            and any(
+                run.rule.has_flow and run.problem.loss.exponential_tail for run in self.results.runs
+            )
         ):
             time = np.geomspace(1, max(self.timeline.last, 1), 30)
             guide = Pen("1/t", NEUTRAL, GUIDE_DASH)
@@ -131,8 +146,8 @@ class Curves:
         x = np.linspace(0, self.timeline.place(self.timeline.last), 12)
         return Line(pen, x, np.full(len(x), y), guide=True)
 
-    def _guide(
-        self, pen: Pen, rate: theory.Rate, time: Array, y: Array, floor: float, at_end: bool = False
+    def guide(
+        self, pen: Pen, rate: Rate, time: Array, y: Array, floor: float, at_end: bool = False
     ) -> list[Line]:
         """The rate through the curve's last point, or else touching the curve from above."""
         late = (time >= _GUIDES_FROM) & (y > floor)
@@ -143,6 +158,11 @@ class Curves:
         heights = 10.0 ** np.clip(shape + (offsets[-1] if at_end else offsets.max()), -300, 300)
         guide = Pen(f"slope of {rate}", pen.color, GUIDE_DASH)
         return [Line(guide, self.timeline.place(time[late]), heights, guide=True)]
+
+
+def _with_rates(run: Run) -> PowerRule | None:
+    """The run's rule, if the paper's rates are about it."""
+    return run.rule.power if run.problem.loss.exponential_tail else None
 
 
 def _decades(series: list[Array]) -> tuple[float, float] | None:

@@ -27,6 +27,9 @@ def save_chart(chart: Chart, *paths: Path) -> None:
             look["dashes"] = [0.7 * length / width for length in line.pen.dash]
         axes.plot(line.x, line.y, label=None if line.pen in named else line.pen.label, **look)
         named.add(line.pen)
+        if line.band is not None:
+            edges = line.y - line.band, line.y + line.band
+            axes.fill_between(line.x, *edges, color=line.pen.color, alpha=0.18, linewidth=0)
     axes.set(title=chart.title, aspect="equal" if chart.same_scale else "auto")
     for letter, axis in (("x", chart.x), ("y", chart.y)):
         _set_axis(axes, letter, axis)

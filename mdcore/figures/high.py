@@ -23,7 +23,7 @@ def weights(results: Results) -> Panel:
     goals = [results.goal(run) for run in results.runs]
     paths = [frame["weights"] for frame in results.frames]
     ends = [
-        (unit(path[-1], run.potential.p) if directions else path[-1]) if goal is None else goal
+        (run.rule.norm.unit(path[-1]) if directions else path[-1]) if goal is None else goal
         for run, path, goal in zip(results.runs, paths, goals, strict=True)
     ]
     heights = np.array([unit(end, np.inf) for end in ends]).reshape(-1, scene.dimension)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from mdcore.checks import Array
-from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, norm_name, numbers, pens
-from mdcore.linear.margin import MaxMargin
+from mdcore.figures.style import GUIDE_DASH, NEUTRAL, TARGET_DASH, Pen, numbers, pens
+from mdcore.linear.limits import Norm
 from mdcore.linear.norms import divide, norm, unit
 from mdcore.scenes.results import Results
 from mdcore.scenes.sources import MOST_POINTS
@@ -99,12 +99,12 @@ def weight_space(results: Results) -> dict[str, Any]:
         path = scaled_to_margin(frame["weights"], frame["margin"] * frame["norm"])[:, :2]
         if target := results.target(run):
             best = target.direction / target.margin
-            ball = _ball(target, best)
-            if scene.intercept or not shapes:
+            ball = _ball(run.rule.norm, best)
+            if scene.intercept or not any(old["kind"] == "polygon" for old in shapes):
                 region = numbers(_feasible(run.problem.rows, best, 200 * np.abs(ball).max()), 8)
                 tint, owner = (pen, k) if scene.intercept else (Pen("", NEUTRAL), None)
                 shapes.append(shape("polygon", tint, owner, points=region, fill=0.16, width=0.75))
-            dashed, name = Pen(pen.label, pen.color, TARGET_DASH), norm_name(target.p)
+            dashed, name = Pen(pen.label, pen.color, TARGET_DASH), run.rule.norm.name
             tip = f"Target of {pen.label}: w = ({', '.join(f'{v:.6g}' for v in best)})"
             shapes += [
                 shape("polygon", dashed, k, f"The {name} ball", points=numbers(ball, 5), width=1.5),
@@ -114,11 +114,22 @@ def weight_space(results: Results) -> dict[str, Any]:
             seen += [ball, 1.45 * best[None, :2], np.clip(path, -reach, reach)]
         else:
             seen.append(path)
+        if found := results.paths.get(run.rule.norm):
+            points = numbers(
+                scaled_to_margin(found.path, run.problem.measure(found.path)[1])[:, :2]
+            )
+            dotted, tip = Pen(pen.label, pen.color, GUIDE_DASH), "The regularization path"
+            shapes.append(shape("path", dotted, k, tip, points=points, width=2.2))
         shapes.append(shape("trail", pen, k, f"Path of {pen.label}", rows=numbers(path), width=2.2))
     reading = (
         "Shaded: all w with margin 1 or more. Each ℓp ball touches it at the target. "
         "A path that would enter it is scaled back to its edge."
     )
+    if scene.loss == "polynomial":
+        reading = reading.replace(
+            "touches it at the target", "passes through its target, and cuts into it"
+        )
+    reading += " Dotted: the least loss for each norm." * bool(results.paths)
     if scene.intercept:
         reading += " Ball and region are sliced at the target's intercept."
     corners = np.vstack(seen)
@@ -126,19 +137,30 @@ def weight_space(results: Results) -> dict[str, Any]:
         "kind": "plane",
         "name": "weight-space",
         "title": "Weight space",
-        "reading": reading if results.targets else "The path of w. There is no target to mark.",
+        "reading": reading
+        if any(map(results.target, results.runs))
+        else "The path of w. There is no target to mark.",
         "axes": ("w1", "w2"),
         "extent": extent(corners, 0.06) if np.ptp(corners) else [-1, 1, -1, 1],
         "shapes": shapes,
     }
 
 
-def _ball(target: MaxMargin, best: Array) -> Array:
-    """The outline of the ℓp ball through `best`, in the plane of its first two weights."""
-    angles = np.append(np.linspace(0, 2 * np.pi, 160, endpoint=False), math.atan2(best[1], best[0]))
+def _ball(measure: Norm, best: Array) -> Array:
+    """The outline of the norm's ball through `best`, in the plane of its first two weights."""
+    centre = np.zeros(2)
+    if measure.root is not None:  # A slice of an ellipsoid is an ellipse about another centre.
+        P = measure.root.T @ measure.root
+        centre -= np.linalg.solve(P[:2, :2], P[:2, 2:] @ best[2:])
+        measure = Norm.quadratic(P[:2, :2])
+    reach = measure.forward(best[:2] - centre)
+    angles = np.append(
+        np.linspace(0, 2 * np.pi, 160, endpoint=False), math.atan2(reach[1], reach[0])
+    )
     angles = np.sort(angles % (2 * np.pi))
-    radius = float(norm(best[:2], target.p)) or 1e-3 / target.margin
-    return radius * unit(np.column_stack([np.cos(angles), np.sin(angles)]), target.p)
+    radius = float(norm(reach, measure.p)) or 1e-3 * float(norm(best, 2))
+    outline = radius * unit(np.column_stack([np.cos(angles), np.sin(angles)]), measure.p)
+    return centre + measure.back(outline)
 
 
 def _feasible(rows: Array, best: Array, reach: float) -> Array:

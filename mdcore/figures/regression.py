@@ -27,7 +27,7 @@ def regression(results: Results) -> dict[str, Any]:
         loss = np.exp(np.minimum(frame["log_loss"], 700))
         losses.append(line(np.maximum(loss, (_ROUNDING * np.abs(run.problem.y).max()) ** 2)))
         cells = [None, None, numbers(loss * (loss > 1e-299), 3), None, run.step_size]
-        if fit := results.fits.get(run.potential):
+        if isinstance(run.potential, Potential) and (fit := results.fits.get(run.potential)):
             distance = divide(norm(frame["weights"] - fit.weights, 2), norm(fit.weights, 2))
             floor = max(fit.gap, _ROUNDING) * float(
                 run.potential.value([fit.weights, run.w0]).sum()
@@ -77,7 +77,7 @@ def _paths(results: Results) -> Panel:
     for k, (run, frame, pen) in enumerate(
         zip(results.runs, results.frames, pens(scene.runs), strict=False)
     ):
-        if fit := results.fits.get(run.potential):
+        if isinstance(run.potential, Potential) and (fit := results.fits.get(run.potential)):
             ball = _level_set(run.potential, run.w0, fit.weights)
             dashed, tip = Pen(pen.label, pen.color, TARGET_DASH), f"Target of {pen.label}"
             shapes += [

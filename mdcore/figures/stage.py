@@ -63,7 +63,7 @@ def chart_panel(chart: Chart, span: int = 3) -> Panel:
 
 
 def table_panel(name: str, title: str, reading: str, columns: list[str], rows: list[Any]) -> Panel:
-    """A row is {"run": k, "cells": […]}, and a cell a number or one number for each of k's rows."""
+    """A row is {"run": k, "cells": […]}. A cell is a text, a number or one for each of k's rows."""
     words = {"name": name, "title": title, "reading": reading}
     return {"kind": "table", **words, "columns": columns, "rows": rows}
 
@@ -80,6 +80,8 @@ def _readings(results: Results) -> Panel:
         moving = [numbers(frame["margin"]), numbers(frame["bregman"], 3), numbers(frame["norm"], 4)]
         rows.append({"run": k, "cells": [angle, moving[0], best, *moving[1:], run.step_size]})
     columns = ["Degrees off target", "Margin", "Max margin", "Bregman", "Norm", "Step size"]
+    if results.scene.loss == "polynomial":
+        columns[2] = "Target's margin"
     return table_panel("runs", "", "", columns, rows) | {"phase": True}
 
 
@@ -90,8 +92,8 @@ def _hold(run: Run, working: bool) -> str:
         return f"diverged; {where}"
     if working and run.status == "finished":
         return "computing…"
-    if run.rule.normalized:
-        return f"{where}: N-MD has no fast-forward"
+    if not run.rule.has_flow:
+        return f"{where}: {run.rule.title if run.rule.power else 'it'} has no fast-forward"
     return where
 
 
@@ -100,12 +102,15 @@ def _messages(results: Results) -> list[dict[str, str]]:
     hints = []
     if problem is None:
         hints.append("The board is empty. Click it to add a point, or choose an example.")
-    elif problem.n > 1 and np.ptp(problem.y) == 0 and results.targets:
+    elif problem.n > 1 and np.ptp(problem.y) == 0 and any(map(results.target, results.runs)):
         hints.append("All points are of one class, so the boundary only keeps them on one side.")
     warnings = list(results.problems)
     if not results.solvable:
         warnings[0] += " The runs go on without a target."
     for spec, run in zip(scene.runs, results.runs, strict=False):
+        prediction = run.rule.predict(run.problem.loss)
+        if run.problem.loss.decreasing and results.solvable and not prediction.limit:
+            hints.append(f"{spec.label}: {prediction.note}")
         if run.status == "diverged":
             warnings.append(f"{spec.label} diverged. {run.cause}")
         elif run.status == "stopped" and results.solvable and not results.stopped:

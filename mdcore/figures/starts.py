@@ -17,7 +17,7 @@ from mdcore.linear.run import Run
 
 def starts_figures(starts: Starts) -> dict[str, Any]:
     first = starts.regression[0]
-    pen = Pen(f"p = {first.potential.p:g}", colour(first.potential.p))
+    pen = Pen(f"p = {first.rule.norm.p:g}", colour(first.rule.norm.p))
     fits = equations(first.problem) if first.problem.d == 2 else []
     scaled = [scaled_to_margin(run.path, run.trace.worst) for run in starts.classification]
     shadow = " Only the first two weights are drawn." * (first.problem.d > 2)

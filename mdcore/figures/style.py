@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mdcore.linear.limits import Norm
 from mdcore.scenes.scene import RunSpec
 
 NEUTRAL = "#8a8f9c"
+_NO_P = "#96785e"
 # Each has a contrast of 3:1 or more on the light and on the dark background.
 _COLOURS = {
     1.0: (200, 62, 24),
@@ -45,9 +47,10 @@ def colour(p: float) -> str:
 
 
 def pens(runs: Sequence[RunSpec]) -> list[Pen]:
-    """Runs that share a p, and so a colour, differ by their dashes."""
+    """Runs that share a p, and so a colour, differ by their dashes. A run with no p is brown."""
+    colours = [colour(run.exponent) if run.exponent else _NO_P for run in runs]
     return [
-        Pen(run.label, colour(run.p), _DASHES[sum(other.p == run.p for other in runs[:k])])
+        Pen(run.label, colours[k], _DASHES[colours[:k].count(colours[k])])
         for k, run in enumerate(runs)
     ]
 
@@ -59,7 +62,7 @@ def power_of_ten(exponent: float) -> str:
 
 
 def norm_name(p: float) -> str:
-    return "ℓ∞" if p == math.inf else f"ℓ{p:g}"
+    return Norm(p).name
 
 
 @lru_cache(maxsize=4096)

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mdcore.cores import core_count
+
 # Asked in another process, so that the web server need not load torch.
 _LIST = "from mdcore.deep.hardware import training_devices as d; print(*d()[:-1] or d())"
 _LONGEST_PAUSE = 30.0
@@ -20,7 +22,7 @@ def local_workers() -> Iterator[None]:
     def keep(device: str) -> None:
         command = [sys.executable, "-m", "mdcore", "worker", "--device", device, "--supervised"]
         # One core is left to the dashboard.
-        env = {"OMP_NUM_THREADS": str(max(1, _cores() - 1)), **os.environ}
+        env = {"OMP_NUM_THREADS": str(max(1, core_count() - 1)), **os.environ}
         pause = 1.0
         while not stopping.is_set():
             running[device] = subprocess.Popen(command, stdin=subprocess.PIPE, env=env)
@@ -47,7 +49,3 @@ def local_workers() -> Iterator[None]:
                 process.wait(5)
             except subprocess.TimeoutExpired:
                 process.kill()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -4,7 +4,7 @@ import math
 
 from mdcore.checks import Array
 from mdcore.linear import simd
-from mdcore.linear.simd import LANES, inlined, summing
+from mdcore.linear.simd import LANES, compiled, inlined, summing
 
 
 @inlined
@@ -67,6 +67,11 @@ def inverse(z: Array, p: float, beta: float, w: Array) -> None:
         signed_power(z, 1.0, 1 / (p - 1), w)
     else:
         norm_gradient(z, p / (p - 1), 1 / (beta - 1), p / beta, w)
+
+
+@compiled
+def inverse_by_numbers(numbers: Array, z: Array, w: Array) -> None:
+    inverse(z, numbers[0], numbers[1], w)
 
 
 @inlined

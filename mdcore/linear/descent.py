@@ -9,9 +9,9 @@ from mdcore import checks
 from mdcore.checks import Array
 from mdcore.linear import devices
 from mdcore.linear.kernel import WARMING
-from mdcore.linear.potentials import Potential
+from mdcore.linear.potentials import MirrorMap, Potential
 from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
+from mdcore.linear.rules import Rule, UpdateRule
 from mdcore.linear.run import Run, Status, Trace
 
 ROWS_PER_DECADE = 25
@@ -32,7 +32,7 @@ class Descent:
     def __init__(
         self,
         problem: Problem,
-        rules: Sequence[Rule],
+        rules: Sequence[UpdateRule],
         w0: ArrayLike | None = None,
         device: str = "cpu",
     ) -> None:
@@ -42,6 +42,8 @@ class Descent:
         self.rules = [rule.resolve(problem, self.w0) for rule in rules]
         self.step = 0
         z0 = np.array([_mirror_of_start(rule.potential, self.w0) for rule in self.rules])
+        if device == "auto" and not all(rule.power for rule in self.rules):
+            device = "cpu"
         self.device = devices.choose(device, problem, len(rules))
         self._engine = devices.engine(self.device, problem, self.rules, self.w0, z0)
         self._traces: list[list[Trace]] = [[] for _ in rules]
@@ -56,6 +58,8 @@ class Descent:
         engine = descent._engine
         engine.z[0], engine.w[0], engine.steps[0] = run.dual, run.weights, run.steps
         engine.switched[0] = WARMING if run.warm_steps is None else run.warm_steps
+        if run.memory is not None:
+            engine.memory[0] = run.memory
         descent.step = run.steps
         descent._traces[0].append(run.trace[np.isin(run.trace.step, _RECORDED)])
         return descent
@@ -112,23 +116,27 @@ class Descent:
             status, cause = "diverged", _blow_up(rule, steps + 1)
         elif stopped:
             status, cause = "stopped", f"Stopped at step {steps:,}."
-        switched = int(engine.switched[k]) if rule.normalized else 0
+        switched = int(engine.switched[k]) if rule.power and rule.power.normalized else 0
         warm_steps = None if switched == WARMING else switched
         trace, dual = Trace.join(*parts), engine.z[k].copy()
-        return Run(self.problem, rule, self.w0, trace, dual, steps, status, cause, warm_steps)
+        memory = None if rule.power else engine.memory[k].copy()
+        return Run(
+            self.problem, rule, self.w0, trace, dual, steps, status, cause, warm_steps, memory
+        )
 
 
-def _mirror_of_start(psi: Potential, w0: Array) -> Array:
+def _mirror_of_start(psi: MirrorMap, w0: Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         z0 = psi.mirror(w0)
     if not np.isfinite(z0).all():
-        raise ValueError(f"w0 is too large for β = {psi.beta:g}: ∇ψ(w0) overflows.")
+        what = f"β = {psi.beta:g}" if isinstance(psi, Potential) else "this potential"
+        raise ValueError(f"w0 is too large for {what}: ∇ψ(w0) overflows.")
     return z0
 
 
-def _blow_up(rule: Rule, step: int) -> str:
+def _blow_up(rule: UpdateRule, step: int) -> str:
     remedy = f"Lower the step size from {rule.eta:g}"
-    if rule.normalized and rule.potential.beta < 2:
+    if rule.power and rule.power.normalized and rule.power.psi.beta < 2:
         remedy += ", or raise β: below 2, N-MD's weights grow faster than √t"
     elif step == 1:
         remedy += ", or start nearer to zero"
@@ -138,7 +146,7 @@ def _blow_up(rule: Rule, step: int) -> str:
 def descend_many(
     X: ArrayLike,
     y: ArrayLike,
-    rules: Sequence[Rule],
+    rules: Sequence[UpdateRule],
     *,
     loss: str = "exponential",
     steps: int = 10**6,
@@ -160,7 +168,7 @@ def descend_many(
 def descend(
     X: ArrayLike,
     y: ArrayLike,
-    psi: Potential,
+    psi: MirrorMap,
     method: str = "md",
     loss: str = "exponential",
     step_size: float | None = None,
@@ -170,6 +178,8 @@ def descend(
     device: str = "cpu",
     *,
     warm_start: bool = False,
+    batch_size: int | None = None,
+    seed: int = 0,
     progress: Callable[[int], object] | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> Run:
@@ -179,7 +189,7 @@ def descend(
     >>> run.status, round(float(run.weights[1] / run.weights[0]), 9)
     ('finished', 3.0)
     """
-    rules = [Rule(psi, method, step_size, decay, warm_start)]
+    rules = [Rule(psi, method, step_size, decay, warm_start, batch_size, seed)]
     return descend_many(
         X,
         y,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mdcore.checks import Array
 from mdcore.linear.engine_cpu import CpuEngine
 from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
+from mdcore.linear.rules import UpdateRule
 
 # A step on a GPU launches some tens of kernels, a few tenths of a millisecond in all. In that time
 # the compiled loop gets through about this many entries of X, counted once for each rule.
@@ -22,6 +22,7 @@ class Engine(Protocol):
 
     z: Array
     w: Array
+    memory: Array  # what else a rule keeps between steps, such as Adam's moments
     steps: NDArray[np.int64]  # A rule falls behind the others when its next step would overflow.
     switched: NDArray[np.int64]  # the step at which N-MD began, or kernel.WARMING
 
@@ -61,9 +62,14 @@ def choose(device: object, problem: Problem, rules: int) -> str:
     return name
 
 
-def engine(device: str, problem: Problem, rules: Sequence[Rule], w0: Array, z0: Array) -> Engine:
+def engine(
+    device: str, problem: Problem, rules: Sequence[UpdateRule], w0: Array, z0: Array
+) -> Engine:
     if device == "cpu":
         return CpuEngine(problem, rules, w0, z0)
+    powers = [power for rule in rules if (power := rule.power)]
+    if len(powers) < len(rules):
+        raise ValueError(f"{device} runs only full-batch MD and N-MD with ℓp potentials. Use cpu.")
     from mdcore.linear.engine_torch import TorchEngine
 
-    return TorchEngine(problem, rules, w0, z0, device.removeprefix("torch-"))
+    return TorchEngine(problem, powers, w0, z0, device.removeprefix("torch-"))

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdcore.checks import Array
-from mdcore.linear import kernel, split
+from mdcore.linear import general_loop, kernel, split
 from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
+from mdcore.linear.rules import UpdateRule
 
 _WORTH_A_THREAD = 0.002  # seconds
 
@@ -18,21 +18,29 @@ _WORTH_A_THREAD = 0.002  # seconds
 class CpuEngine:
     """Holds z, w and the step count of each rule."""
 
-    def __init__(self, problem: Problem, rules: Sequence[Rule], w0: Array, z0: Array) -> None:
+    def __init__(self, problem: Problem, rules: Sequence[UpdateRule], w0: Array, z0: Array) -> None:
         self._problem, self._rules = problem, rules
         self.z, self.w = z0.copy(), np.tile(w0, (len(rules), 1))
         self.steps = np.zeros(len(rules), dtype=np.int64)
-        self.switched = np.array([kernel.WARMING if rule.warm_start else 0 for rule in rules])
+        self._powers = [rule.power for rule in rules]
+        self.switched = np.array(
+            [kernel.WARMING if r and r.warm_start else 0 for r in self._powers]
+        )
+        self.memory = np.zeros(
+            (len(rules), general_loop.MEMORY_ROWS * (not all(self._powers)), problem.d)
+        )
         # A column of zeros never moves in z, but under β ≠ p it still counts in the norm.
         used = problem.rows.any(axis=0)
         self._columns = np.arange(problem.d)
-        if used.any() and all(rule.potential.p == rule.potential.beta for rule in rules):
+        if used.any() and all(r.psi.p == r.psi.beta for r in self._powers if r):
             self._columns = np.flatnonzero(used)
         rows = problem.rows if len(self._columns) == problem.d else problem.rows[:, self._columns]
         self._parts = split.lay_out(rows, problem.aims)
         entries = sum(map(split.entries, self._parts))
         self._seconds = 1e-9 * (100 + 0.5 * entries + 3 * problem.n + 6 * problem.d)
         self._seconds /= len(self._parts)
+        if not all(self._powers):
+            self._seconds = 1e-9 * (300 + problem.rows.size + 10 * problem.d + problem.d**2 / 10)
         self._threads = min(len(rules), max(1, (os.cpu_count() or 1) // len(self._parts)))
 
     @property
@@ -53,14 +61,21 @@ class CpuEngine:
         return path
 
     def _advance_one(self, k: int, stops: NDArray[np.int64], path: Array) -> None:
-        rule, columns, width = self._rules[k], self._columns, len(self._columns)
-        psi, problem = rule.potential, self._problem
+        problem, rule = self._problem, self._powers[k]
+        if rule is None:
+            other, own = self._rules[k], (self.z[k], self.w[k], self.memory[k])
+            code = other.code(), other.potential.code()
+            self.steps[k] = general_loop.take_steps(
+                problem, *code, other.batch, int(self.steps[k]), stops, own, path
+            )
+            return
+        columns, width, psi = self._columns, len(self._columns), rule.psi
         settings = kernel.Settings(
             problem.loss.code,
             psi.p,
             psi.beta,
             rule.eta,
-            float(rule.decay),
+            rule.decay,
             rule.normalized,
             problem.divisor,
         )

@@ -13,9 +13,9 @@ from torch import Tensor
 
 from mdcore.checks import Array
 from mdcore.linear.kernel import LARGEST_WEIGHT, WARMING
-from mdcore.linear.losses import EXPONENTIAL, LOGISTIC, SQUARE
+from mdcore.linear.losses import EXPONENTIAL, LOGISTIC, POLYNOMIAL, SQUARE
 from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
+from mdcore.linear.rules import PowerRule
 
 
 class State(NamedTuple):
@@ -30,24 +30,22 @@ class State(NamedTuple):
 
 class TorchEngine:
     def __init__(
-        self, problem: Problem, rules: Sequence[Rule], w0: Array, z0: Array, device: str
+        self, problem: Problem, rules: Sequence[PowerRule], w0: Array, z0: Array, device: str
     ) -> None:
         self._device, self._problem = torch.device(device), problem
         self.z, self.w = z0.copy(), np.tile(w0, (len(rules), 1))
         self.steps = np.zeros(len(rules), dtype=np.int64)
         self.switched = np.array([WARMING if rule.warm_start else 0 for rule in rules])
+        self.memory = np.zeros((len(rules), 0, 0))
         self._rows, self._aims = self._put(problem.rows), self._put(problem.aims)
-        table = [
-            (r.potential.p, r.potential.q, r.potential.beta, r.eta, r.decay, r.normalized)
-            for r in rules
-        ]
+        table = [(r.psi.p, r.psi.q, r.psi.beta, r.eta, r.decay, r.normalized) for r in rules]
         columns = self._put(np.array(table, dtype=np.float64)).split(1, dim=1)
         p, self._q, beta, self._eta, self._decay, normalized = columns
         self._normalized = normalized > 0
         self._power, self._degree, self._factor = 1 / (p - 1), 1 / (beta - 1), p / beta
         self._norm_power = (self._degree + 1) / self._q - 1
         self._any_normalized = any(rule.normalized for rule in rules)
-        self._separable = all(rule.potential.p == rule.potential.beta for rule in rules)
+        self._separable = all(rule.psi.p == rule.psi.beta for rule in rules)
 
     def _put(self, values: ArrayLike) -> Tensor:
         return torch.tensor(values, device=self._device)
@@ -104,12 +102,16 @@ class TorchEngine:
             return torch.exp(-margins)
         if code == LOGISTIC:
             return torch.sigmoid(-margins)
+        if code == POLYNOMIAL:
+            return (1 + margins.clamp_min(0)) ** -2
         return -2 * margins if code == SQUARE else (margins < 1).to(margins.dtype)
 
     def _logarithms(self, margins: Tensor) -> tuple[Tensor, Tensor]:
         """log ℓ and log(−ℓ′), for the losses that N-MD takes."""
         if self._problem.loss.code == EXPONENTIAL:
             return (-margins,) * 2
+        if self._problem.loss.code == POLYNOMIAL:
+            return -margins.sign() * margins.abs().log1p(), -2 * margins.clamp_min(0).log1p()
         values = -torch.nn.functional.logsigmoid(margins)
         return torch.where(margins > 40, -margins, values.log()), -margins - values
 

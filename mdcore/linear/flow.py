@@ -8,9 +8,11 @@ import numpy as np
 
 from mdcore import checks
 from mdcore.checks import Array
-from mdcore.linear import flow_step
+from mdcore.linear import flow_step, smooth_flow
 from mdcore.linear.chatter import BURST, chatter
 from mdcore.linear.descent import Descent
+from mdcore.linear.potentials import Potential
+from mdcore.linear.rules import Rule
 from mdcore.linear.run import Run, Trace
 
 MOST_LOG10_STEPS = 10_000
@@ -32,10 +34,12 @@ def flow_obstacle(run: Run) -> str:
     """Why this run has no fast-forward, or "" if it has one."""
     if run.status == "diverged":
         return "A diverged run has no fast-forward."
-    if not run.problem.loss.exponential_tail:
+    if not run.problem.loss.decreasing:
         return f"The {run.problem.loss.name} loss has no fast-forward: its runs come to rest."
-    if run.rule.normalized:
-        return "N-MD has no fast-forward: the flow describes MD's small steps only."
+    if not run.rule.has_flow:
+        return f"{run.rule.title} has no fast-forward: the flow describes MD's small steps only."
+    if not isinstance(run.potential, Potential) and run.problem.d > smooth_flow.MOST_WEIGHTS:
+        return f"This potential has a fast-forward for up to {smooth_flow.MOST_WEIGHTS} weights."
     return ""
 
 
@@ -70,28 +74,46 @@ def fast_forward(
             "describes small steps only. Lower the step size or take more exact steps."
         )
         return replace(run, status="stopped", cause=cause)
-    return _follow(run, end, should_stop)
+    start = float(run.trace.log10_step[-1])
+    times = _times(start, end)
+    if not run.dual.any():
+        return _extended(run, times, [], "the points' pulls cancel exactly, so w stays at zero")
+    taus = np.array([_tau(time) for time in times])
+    follow = _follow if isinstance(run.potential, Potential) else smooth_flow.follow
+    return _extended(run, times, *follow(run, _tau(start), taus, should_stop))
+
+
+def _whole(run: Run) -> Run:
+    """The run as if its next steps saw all the rows. The flow is the mean of a mini-batch's."""
+    if not (isinstance(run.rule, Rule) and run.rule.batch):
+        return run
+    return replace(run, rule=replace(run.rule, batch_size=None), memory=None)
 
 
 def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tuple[Run, bool]:
     """Take exact steps, doubling their number, until the next one is small."""
     limit = min(last, run.steps + min(2**20, _MOST_SETTLING / run.problem.rows.size))
-    beta = run.potential.beta
+    beta = getattr(run.potential, "beta", 2)
     while run.status != "diverged":
-        descent = Descent.resume(run)
+        descent = Descent.resume(_whole(run))
         descent.advance(run.steps + 1)
         change = np.abs(descent.runs()[0].dual - run.dual).max()
         if run.steps and change <= _SMALL_STEP * np.abs(run.dual).max() * min(1, beta - 1):
             return run, True
         if run.steps + 1 > limit or (should_stop and should_stop()):
             break
+        descent = Descent.resume(run)
         descent.advance(int(min(limit, 2 * run.steps + 64)), should_stop=should_stop)
         run = descent.runs()[0]
     return run, run.steps + 1 > last
 
 
-def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run:
+def _follow(
+    run: Run, tau: float, taus: Array, should_stop: Callable[[], bool] | None
+) -> tuple[list[Array], str]:
+    """z and w at each τ that was reached, and what stood in the way of the rest."""
     problem, psi = run.problem, run.potential
+    assert isinstance(psi, Potential)
     log_rate = math.log(run.step_size) - math.log(problem.n)
     offsets = np.zeros(problem.n)
     flow = flow_step.Flow(problem.rows, problem.loss.code, psi.p, psi.beta, log_rate, offsets)
@@ -100,14 +122,12 @@ def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run
     cost = problem.rows.size * (2 * min(problem.n, problem.d) + 100)
     budget = min(_MOST_NEWTON_STEPS, _MOST_WORK / cost)
 
-    times = _times(float(run.trace.log10_step[-1]), end)
-    tau, span = _tau(run.trace.log10_step[-1]), 0.01
+    span, trouble, measured = 0.01, "", -math.inf
     state = np.array([run.dual, run.weights, np.zeros(problem.d)])
     states: list[Array] = []
     peak = np.abs(run.dual).max()
-    trouble = "" if run.dual.any() else "the points' pulls cancel exactly, so w stays at zero"
-    while len(states) < len(times) and not trouble:
-        goal = _tau(times[len(states)])
+    while len(states) < len(taus) and not trouble:
+        goal = float(taus[len(states)])
         length = (goal - tau) / math.ceil((goal - tau) / span)
         trial, work, error, pulled, stiffness = flow_step.step(flow, tau, length, state)
         budget -= work
@@ -118,15 +138,16 @@ def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run
         if error <= tolerance:
             state, tau = trial, tau + length
             # Exact steps chatter where one of them is stiff, and there are e^τ to a unit of τ.
-            if psi.p > 2 and tau < _CHATTER_ENDS and stiffness > 0.1 * length * math.exp(tau):
-                offsets[:], jump = chatter(run, state[0], state[1])
+            if not (psi.p > 2 and tau < _CHATTER_ENDS and stiffness > 0.1 * length * math.exp(tau)):
+                offsets[:], measured = 0, -math.inf
+            # Each new measure jolts the flow. Too many would hold its steps short for good.
+            elif tau - measured > 0.1 * _CHATTER_SPAN * tau**2:
+                offsets[:], jump = chatter(_whole(run), state[0], state[1])
                 if not (jump * shrunk < _WILD_JUMP and np.abs(offsets).max() < _WILD_OFFSET):
                     trouble = "exact steps would jump about from there on, unless they were smaller"
                     break
                 budget -= BURST * 4 * problem.rows.size / cost
-                span = min(span, _CHATTER_SPAN * tau**2)
-            else:
-                offsets[:] = 0
+                span, measured = min(span, _CHATTER_SPAN * tau**2), tau
             if goal - tau < 1e-9 * length + 1e-15 * goal:
                 states.append(state[:2])
         if pulled > _MOST_CANCELLED:
@@ -137,12 +158,15 @@ def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> Run
             trouble = "its budget of work is spent"
         elif should_stop and should_stop():
             trouble = "it was stopped"
+    return states, trouble
 
+
+def _extended(run: Run, times: Array, states: list[Array], trouble: str) -> Run:
     finished = len(states) == len(times)
     if states:
         log10_step, weights = times[: len(states)], np.array([w for _, w in states])
         with np.errstate(over="ignore"):
-            rows = Trace(10.0**log10_step, log10_step, weights, *problem.measure(weights))
+            rows = Trace(10.0**log10_step, log10_step, weights, *run.problem.measure(weights))
         run = replace(run, trace=Trace.join(run.trace, rows), dual=states[-1][0])
     if finished:
         return replace(run, status="finished", cause="")

@@ -14,7 +14,7 @@ import numpy as np
 from mdcore.checks import Array
 from mdcore.linear import kernel
 from mdcore.linear.compiled_maps import absolute_sum, dot, inverse, mirror, signed_power
-from mdcore.linear.losses import EXPONENTIAL
+from mdcore.linear.losses import LOGISTIC, POLYNOMIAL
 from mdcore.linear.simd import compiled, inlined
 
 _STAGES = np.array(
@@ -86,7 +86,11 @@ def _linearize(flow: Flow, z: Array, w: Array, by_row: Array) -> tuple[Array, Ar
     felt = np.nonzero(pulls > 1e-13 * largest(pulls))[0]
     B = np.empty((len(felt), d))
     for k, i in enumerate(felt):
-        bend = pulls[i] if flow.loss == EXPONENTIAL else pulls[i] / (1 + math.exp(-margins[i]))
+        bend = pulls[i]
+        if flow.loss == LOGISTIC:
+            bend /= 1 + math.exp(-margins[i])
+        elif flow.loss == POLYNOMIAL:
+            bend *= 2 / (1 + margins[i]) if margins[i] > 0 else 0.0
         for j in range(d):
             B[k, j] = math.sqrt(bend) * flow.rows[i, j]
     return B, g, (1 / (flow.beta - 1) - 1 / (p - 1)) / product
@@ -140,7 +144,7 @@ def _newton_direction(B: Array, g: Array, rho: float, w: Array, residual: Array)
 
 
 @compiled
-def _stage(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array) -> int:
+def stage(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array) -> int:
     """Move z and w from a guess to the minimum of F. Returns the steps taken, negated if lost."""
     room = np.empty((4, len(z)))
     residual, dw, trial_z, trial_w = room[0], room[1], room[2], room[3]
@@ -203,7 +207,7 @@ def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
         _combine(w, w0, _TIMES[s] * span, velocity)
         mirror(w, flow.p, flow.beta, z)
         log_h = flow.log_rate + tau + _TIMES[s] * span + math.log(span / 4)
-        taken = _stage(flow, log_h, anchor, z, w, by_row)
+        taken = stage(flow, log_h, anchor, z, w, by_row)
         work += abs(taken)
         if taken < 0:
             return Outcome(result, work, math.inf, 0.0, 0.0)

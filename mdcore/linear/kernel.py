@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mdcore.checks import Array
 from mdcore.linear import simd
 from mdcore.linear.compiled_maps import absolute_sum, dot, inverse
-from mdcore.linear.losses import EXPONENTIAL, HINGE, SQUARE
+from mdcore.linear.losses import EXPONENTIAL, HINGE, POLYNOMIAL, SQUARE
 from mdcore.linear.simd import LANES, compiled, inlined, summing
 
 LARGEST_WEIGHT = 1e150  # Beyond it a margin may overflow.
@@ -130,6 +130,11 @@ def pull_and_value(loss: int, margins: Array, shift: float, pulls: Array, values
     elif loss == HINGE:
         for i in range(len(margins)):
             pulls[i], values[i] = 1.0 * (margins[i] < 1.0), max(0.0, 1.0 - margins[i])
+    elif loss == POLYNOMIAL:
+        scale = simd.exp(shift)
+        for i in range(len(margins)):
+            value = 1.0 / (1.0 + max(margins[i], 0.0))
+            pulls[i], values[i] = scale * value * value, scale * (value - min(margins[i], 0.0))
     else:
         for i in range(len(margins)):
             m = margins[i]
@@ -163,7 +168,7 @@ def _force(
             for i in range(size):
                 lowest = min(lowest, margins[i])
             if loss != EXPONENTIAL:
-                lowest = max(lowest, 0.0)
+                lowest = 0.0 if loss == POLYNOMIAL else max(lowest, 0.0)
             if offset and lowest < shift:
                 rescale = simd.exp(lowest - shift)
                 total *= rescale

@@ -8,7 +8,7 @@ import numpy as np
 from mdcore.checks import Array
 
 # How the compiled code tells the losses apart.
-EXPONENTIAL, LOGISTIC, SQUARE, HINGE = range(4)
+EXPONENTIAL, LOGISTIC, SQUARE, HINGE, POLYNOMIAL = range(5)
 _TINY = 1e-300  # stands in for a loss of exactly 0, so that its logarithm is finite
 
 
@@ -19,6 +19,7 @@ class Loss:
     name: str
     code: int
     log_value: Callable[[Array], Array]
+    log_pull: Callable[[Array], Array] = np.negative  # log(−ℓ′), for the decreasing losses
     summed: bool = False  # over the rows, and not averaged
 
     @property
@@ -27,8 +28,13 @@ class Loss:
 
     @property
     def exponential_tail(self) -> bool:
-        """Only these losses lead to the max margin, and only they have N-MD and a fast-forward."""
+        """Only these losses lead to the max margin."""
         return self.code in (EXPONENTIAL, LOGISTIC)
+
+    @property
+    def decreasing(self) -> bool:
+        """It never reaches 0, so the weights grow for ever. N-MD and the flow need that."""
+        return self.exponential_tail or self.code == POLYNOMIAL
 
     def log_total(self, margins: Array) -> Array:
         """log L, taken along the last axis."""
@@ -47,7 +53,14 @@ LOSSES = {
     loss.name: loss
     for loss in (
         Loss("exponential", EXPONENTIAL, np.negative),
-        Loss("logistic", LOGISTIC, _log_logistic),
+        Loss("logistic", LOGISTIC, _log_logistic, lambda m: -np.logaddexp(0.0, m)),
+        # 1/(1 + m) for m ≥ 0, and 1 − m below.
+        Loss(
+            "polynomial",
+            POLYNOMIAL,
+            lambda m: -np.sign(m) * np.log1p(np.abs(m)),
+            lambda m: -2 * np.log1p(np.maximum(m, 0)),
+        ),
         Loss("square", SQUARE, lambda r: 2 * np.log(np.maximum(np.abs(r), _TINY**0.5))),
         # Summed, and flat from m = 1 on, as in Example 1 of Sun et al. (2023).
         Loss("hinge", HINGE, lambda m: np.log(np.maximum(1 - m, _TINY)), summed=True),

@@ -33,15 +33,19 @@ class UncertifiedError(ArithmeticError):
 
 
 @dataclass(frozen=True, eq=False)
-class MaxMargin:
-    """The solved problem. The true max margin lies between `margin` and `margin / (1 − gap)`."""
+class Target:
+    """A solved direction, with the relative `gap` that its certificate leaves."""
 
     p: float
-    direction: Array  # u, of unit ℓp norm
+    direction: Array  # u, of unit norm
     margin: float  # minᵢ aᵢ·u
     gap: float
-    dual: Array  # α in the simplex, one per row; ‖Σ αᵢaᵢ‖_q is the upper bound
-    support: NDArray[np.intp]  # indices of the rows that lie on the margin
+    dual: Array  # α in the simplex, one per row
+    support: NDArray[np.intp]  # indices of the rows that lie on the max margin
+
+
+class MaxMargin(Target):
+    """The true max margin lies between `margin` and ‖Σ αᵢaᵢ‖_q = `margin / (1 − gap)`."""
 
 
 class _Bounds:
@@ -94,7 +98,13 @@ def max_margin(
 class MarginSolver:
     """Solves one table for several p, and keeps what they can share."""
 
-    def __init__(self, problem: Problem, should_stop: Callable[[], bool] | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        should_stop: Callable[[], bool] | None = None,
+        use_cvxpy: bool = True,
+    ) -> None:
+        self._use_cvxpy = use_cvxpy
         # A power of two rescales all of the data without rounding any of it.
         self._scale = 2.0 ** math.frexp(float(np.abs(problem.rows).max()))[1]
         self._A, self._should_stop = problem.rows / self._scale, should_stop
@@ -125,7 +135,7 @@ class MarginSolver:
     def _search(self, rows: NDArray[np.intp], p: float) -> _Bounds:
         A = self._A if len(rows) == len(self._A) else self._A[rows]
         bounds = _Bounds(A, p, self._should_stop)
-        if A.size <= _CVXPY_ENTRIES:
+        if self._use_cvxpy and A.size <= _CVXPY_ENTRIES:
             bounds.search(_cvxpy_answers(A, p), lambda: True)
         if bounds.gap > _CVXPY_GAP:
             if bounds.lower > 0:

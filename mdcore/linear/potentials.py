@@ -1,17 +1,60 @@
 """The potential ψ, whose gradient is the mirror map."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mdcore import checks
 from mdcore.checks import Array
+from mdcore.linear.limits import Norm
 from mdcore.linear.norms import conjugate, duality_map, norm
+
+if TYPE_CHECKING:
+    from mdcore.linear.general_loop import Code
+
+
+class MirrorMap(ABC):
+    """What mirror descent needs of a potential. `mirror_maps.py` has more of them."""
+
+    source = ""  # who proved that MD reaches the max margin in `norm`; "" if nobody has
+    homogeneous = False  # a power of its norm, as Theorem 13 assumes
+
+    @property
+    @abstractmethod
+    def norm(self) -> Norm:
+        """The norm in which its runs are measured."""
+
+    @abstractmethod
+    def mirror(self, w: ArrayLike) -> Array:
+        """z = ∇ψ(w), along the last axis."""
+
+    @abstractmethod
+    def inverse(self, z: ArrayLike) -> Array:
+        """The w whose mirror image is z."""
+
+    @abstractmethod
+    def code(self) -> "Code":
+        """`inverse` for the general loop."""
+
+    def check(self, w0: Array) -> None:
+        """Raise a ValueError if a run cannot start there."""
+        self.mirror(w0)
+
+    def direction_divergence(self, u: ArrayLike, w: ArrayLike) -> Array:
+        return self.norm.divergence(u, w)
+
+    def stable_step(self, rows: Array, w0: Array) -> float:
+        """A first step moves no margin by more than about 1, nor z by more than ¼."""
+        radius, z0 = Norm(2).radius(rows), self.mirror(w0)
+        slope = float(np.abs(self.inverse(z0 + 0.25) - w0).max()) / 0.25
+        return min(radius**-2, 0.25 / radius) / max(1.0, slope)
 
 
 @dataclass(frozen=True, init=False)
-class Potential:
+class Potential(MirrorMap):
     """ψ(w) = (1/p)‖w‖ₚ^β for p, β > 1 (Sun et al., 2023, Section 4). β defaults to p.
 
     p sets the direction that mirror descent converges to, and β only how fast.
@@ -24,6 +67,7 @@ class Potential:
 
     p: float
     beta: float
+    homogeneous, source = True, "Theorem 13"
 
     def __init__(self, p: float = 2.0, beta: float | None = None) -> None:
         object.__setattr__(self, "p", checks.number("p", p, above=1))
@@ -34,6 +78,16 @@ class Potential:
     def q(self) -> float:
         """The exponent of the dual norm."""
         return conjugate(self.p)
+
+    @property
+    def norm(self) -> Norm:
+        return Norm(self.p)
+
+    def code(self) -> "Code":
+        from mdcore.linear.compiled_maps import inverse_by_numbers
+        from mdcore.linear.general_loop import Code
+
+        return Code.of(inverse_by_numbers, self.p, self.beta)
 
     def value(self, w: ArrayLike) -> Array:
         """ψ(w)."""

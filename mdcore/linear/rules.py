@@ -1,48 +1,78 @@
 """Update rules: what one step does, apart from the data it is run on."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from mdcore import checks
 from mdcore.checks import Array
-from mdcore.linear.losses import EXPONENTIAL
-from mdcore.linear.norms import norm
-from mdcore.linear.potentials import Potential
+from mdcore.linear.general_loop import Code
+from mdcore.linear.limits import Limit, Norm, Prediction, Rate, no_prediction
+from mdcore.linear.losses import EXPONENTIAL, Loss
+from mdcore.linear.potentials import MirrorMap, Potential
 from mdcore.linear.problem import Problem
+from mdcore.linear.simd import compiled
 
 METHODS = {"md": "MD", "nmd": "N-MD"}
 
 
-@dataclass(frozen=True)
-class Rule:
-    """A mirror descent update of z = ∇ψ(w) (Sun et al., 2023, equations MD and 9).
+class PowerRule(NamedTuple):
+    """Full-batch MD or N-MD with an ℓp potential: what the fast loop and the GPU engine run."""
 
-        md:   z ← z − η ∇L(w)
-        nmd:  z ← z − η/√(1 + λt) · ∇L(w)/L(w),  t = 0, 1, …
+    psi: Potential
+    eta: float
+    decay: float
+    normalized: bool
+    warm_start: bool
 
-    η is `step_size`, where None picks a stable one, and λ is `decay`. With `warm_start`, N-MD
-    takes MD steps until L ≤ 1/(2n), and t counts from there. MD ignores `decay` and `warm_start`.
-    """
 
-    potential: Potential
-    method: str = "md"
-    step_size: float | None = None
-    decay: float = 1.0
-    warm_start: bool = False
+class UpdateRule(ABC):
+    """A frozen dataclass whose `code` moves z. The weights are `potential.inverse(z)`."""
+
+    potential: MirrorMap
+    step_size: float | None  # None picks a stable one
+    title: str
 
     def __post_init__(self) -> None:
-        if not isinstance(self.potential, Potential):
-            raise ValueError(f"The potential must be a mdcore.Potential, not {self.potential!r}.")
-        checks.choice("method", self.method, METHODS)
-        checks.number("decay", self.decay, least=0)
         if self.step_size is not None:
             checks.number("step_size", self.step_size, above=0)
 
     @property
-    def normalized(self) -> bool:
-        return self.method == "nmd"
+    @abstractmethod
+    def norm(self) -> Norm:
+        """The norm in which its runs are measured."""
+
+    @abstractmethod
+    def check(self, problem: Problem, w0: Array) -> None:
+        """Raise a ValueError if it cannot run there."""
+
+    @abstractmethod
+    def stable_step(self, problem: Problem, w0: Array) -> float: ...
+
+    @abstractmethod
+    def code(self) -> Code:
+        """Its move, for the general loop."""
+
+    @abstractmethod
+    def predict(self, loss: Loss) -> Prediction:
+        """Where it goes on separable data."""
+
+    @property
+    def batch(self) -> tuple[int, int] | None:
+        """The size of its mini-batches, and their seed."""
+        return None
+
+    @property
+    def power(self) -> PowerRule | None:
+        return None
+
+    @property
+    def has_flow(self) -> bool:
+        """Whether its steps shrink with the loss, so that the mirror flow describes them."""
+        return False
 
     @property
     def eta(self) -> float:
@@ -51,40 +81,159 @@ class Rule:
             raise ValueError("This rule has no step size yet: call resolve first.")
         return float(self.step_size)
 
-    def resolve(self, problem: Problem, w0: Array) -> "Rule":
-        """This rule with a definite step size."""
-        if self.normalized and not problem.loss.exponential_tail:
+    def direction_divergence(self, u: Array, w: Array) -> Array:
+        return self.norm.divergence(u, w)
+
+    def resolve(self, problem: Problem, w0: Array) -> Self:
+        """This rule with a definite step size. Its two digits can be read and typed again."""
+        with np.errstate(all="ignore"):
+            self.check(problem, w0)
+            if self.step_size is not None:
+                return self
+            step = np.clip(np.nan_to_num(self.stable_step(problem, w0)), 1e-300, 1e300)
+        return replace(self, step_size=float(f"{step:.2g}"))  # type: ignore[type-var]
+
+
+@compiled
+def _mirror_step(
+    numbers: Array, t: int, g: Array, log_loss: float, z: Array, memory: Array
+) -> None:
+    eta, decay, normalized = numbers[0], numbers[1], numbers[2]
+    rate = eta / math.sqrt(1 + decay * t) if normalized else eta * math.exp(log_loss)
+    for j in range(len(z)):
+        z[j] += rate * g[j]
+
+
+@dataclass(frozen=True)
+class Rule(UpdateRule):
+    """A mirror descent update of z = ∇ψ(w) (Sun et al., 2023, equations MD and 9).
+
+        md:   z ← z − η ∇L(w)
+        nmd:  z ← z − η/√(1 + λt) · ∇L(w)/L(w),  t = 0, 1, …
+
+    η is `step_size`, where None picks a stable one, and λ is `decay`. With `warm_start`, N-MD
+    takes MD steps until L ≤ 1/(2n), and t counts from there. MD ignores `decay` and `warm_start`.
+    With a `batch_size` below n, each step's L is the mean over that many rows, drawn with
+    replacement from `seed`.
+    """
+
+    potential: MirrorMap
+    method: str = "md"
+    step_size: float | None = None
+    decay: float = 1.0
+    warm_start: bool = False
+    batch_size: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.potential, MirrorMap):
+            raise ValueError(f"The potential must be a mdcore.Potential, not {self.potential!r}.")
+        checks.choice("method", self.method, METHODS)
+        checks.number("decay", self.decay, least=0)
+        checks.count("seed", self.seed, most=2**32 - 1)
+        if self.batch_size is not None:
+            checks.count("batch_size", self.batch_size, least=1)
+        plain = isinstance(self.potential, Potential) and not self.batch
+        if self.warm_start and self.normalized and not plain:
+            raise ValueError("The warm start needs a mdcore.Potential and whole batches.")
+        super().__post_init__()
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return METHODS[self.method]
+
+    @property
+    def normalized(self) -> bool:
+        return self.method == "nmd"
+
+    @property
+    def norm(self) -> Norm:
+        return self.potential.norm
+
+    @property
+    def batch(self) -> tuple[int, int] | None:
+        return (int(self.batch_size), int(self.seed)) if self.batch_size else None
+
+    @property
+    def power(self) -> PowerRule | None:
+        if self.batch or not isinstance(self.potential, Potential):
+            return None
+        return PowerRule(
+            self.potential, self.eta, float(self.decay), self.normalized, self.warm_start
+        )
+
+    @property
+    def has_flow(self) -> bool:
+        return not self.normalized
+
+    def direction_divergence(self, u: Array, w: Array) -> Array:
+        return self.potential.direction_divergence(u, w)
+
+    def check(self, problem: Problem, w0: Array) -> None:
+        if self.normalized and not problem.loss.decreasing:
             raise ValueError(
                 f"N-MD divides by the loss, and the {problem.loss.name} loss reaches 0."
             )
-        if self.step_size is not None:
-            return self
-        return replace(self, step_size=stable_step(self, problem, w0))
+        self.potential.check(w0)
+
+    def code(self) -> Code:
+        return Code.of(_mirror_step, self.eta, self.decay, self.normalized)
+
+    def stable_step(self, problem: Problem, w0: Array) -> float:
+        """It is cut where the loss starts above 1, and for small batches."""
+        psi, margins = self.potential, problem.rows @ w0
+        if isinstance(psi, Potential):
+            log_step = _power_step(psi, problem, w0, self.warm_start or not self.normalized)
+        else:
+            log_step = float(np.log(psi.stable_step(problem.rows, w0))) - problem.loss.regression
+        if problem.loss.code == EXPONENTIAL and (self.warm_start or not self.normalized):
+            start = -margins.min() if self.batch else problem.loss.log_total(margins)
+            log_step -= max(0.0, float(start))
+        if self.batch:
+            log_step += math.log(np.clip(self.batch[0] / problem.n, 0.25, 1))
+        return math.exp(np.clip(log_step, -690, 690))
+
+    def predict(self, loss: Loss) -> Prediction:
+        psi = self.potential
+        if not (psi.source and loss.decreasing):
+            return no_prediction("this potential" if loss.decreasing else f"the {loss.name} loss")
+        if self.normalized and (self.batch or not (psi.homogeneous and loss.exponential_tail)):
+            return no_prediction("normalized steps with these settings")
+        if not (loss.exponential_tail or psi.homogeneous):
+            return no_prediction(f"this potential under the {loss.name} loss")
+        limit = Limit(self.norm, regularized=not loss.exponential_tail)
+        euclidean = psi.homogeneous and self.norm.p == getattr(psi, "beta", 2) == 2
+        rate = Rate(-0.5 if self.decay else -1) if self.normalized else Rate(-1, of_log=True)
+        note = f"By {psi.source}, MD with a small enough η reaches the {limit.name}."
+        proved = not self.batch or (euclidean and loss.exponential_tail)
+        if self.batch:
+            note = (
+                f"The batches' noise dies with the loss, which leaves MD and the {limit.name}. "
+                "That is proved for p = β = 2 and an exponential tail (Nacson et al., 2019)."
+            )
+        return Prediction(
+            limit, note, rate if euclidean and loss.exponential_tail else None, proved
+        )
 
 
-def stable_step(rule: Rule, problem: Problem, w0: Array) -> float:
-    """A step size at which the loss's curvature stays below the potential's.
+def _power_step(psi: Potential, problem: Problem, w0: Array, plain: bool) -> float:
+    """The logarithm of a step size at which the loss's curvature stays below the potential's.
 
     With C = maxᵢ‖aᵢ‖_q, η = (β/p)/C^β changes no margin by more than 1 in a first step from
     zero, whatever the data's units. It is cut where the inverse mirror map is steep (p or β
-    below 2, or β below p) and where the loss starts above 1. docs/mathematics.md has the reasons.
+    below 2, or β below p). docs/mathematics.md has the reasons.
     """
-    psi = rule.potential
-    radius = float(norm(problem.rows, psi.q).max()) or 1.0
+    radius = psi.norm.radius(problem.rows)
     log_step = math.log(psi.beta / psi.p) - psi.beta * math.log(radius)
     log_step += math.log(min(1.0, psi.p - 1, psi.beta - 1))
-    reach = radius * float(norm(w0, psi.p))
+    reach = radius * float(psi.norm(w0))
     if problem.loss.regression:
-        log_step += _regression_factor(psi, problem, reach)
-    else:
-        log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, reach))
-        log_step -= problem.loss.summed * math.log(problem.n)
-    if problem.loss.exponential_tail and (rule.warm_start or not rule.normalized):
+        return log_step + _regression_factor(psi, problem, reach)
+    log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, reach))
+    log_step -= problem.loss.summed * math.log(problem.n)
+    if problem.loss.decreasing and plain:
         log_step -= max(0.0, psi.p - max(2.0, psi.beta)) * math.log(3)
-        if problem.loss.code == EXPONENTIAL:
-            log_step -= max(0.0, float(problem.loss.log_total(problem.rows @ w0)))
-    # Two digits can be read off the page and typed again.
-    return float(f"{math.exp(np.clip(log_step, -690, 690)):.2g}")
+    return log_step
 
 
 def _regression_factor(psi: Potential, problem: Problem, reach: float) -> float:
@@ -92,6 +241,5 @@ def _regression_factor(psi: Potential, problem: Problem, reach: float) -> float:
     size = float(np.abs(problem.y).max()) or reach or 1.0
     if psi.beta < 2:
         size = 4 * max(size, reach)
-    return (psi.beta - 2) * math.log(size) - (1 + max(0.0, psi.p - max(2.0, psi.beta))) * math.log(
-        2
-    )
+    halvings = 1 + max(0.0, psi.p - max(2.0, psi.beta))
+    return (psi.beta - 2) * math.log(size) - halvings * math.log(2)

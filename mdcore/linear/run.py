@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from mdcore.checks import Array
 from mdcore.linear.fit import NoExactFitError, closest_fit
-from mdcore.linear.margin import NotSeparableError, UncertifiedError, max_margin
-from mdcore.linear.norms import divide, norm
-from mdcore.linear.potentials import Potential
+from mdcore.linear.margin import NotSeparableError, UncertifiedError
+from mdcore.linear.norms import divide
+from mdcore.linear.potentials import MirrorMap, Potential
 from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
+from mdcore.linear.rules import UpdateRule
+from mdcore.linear.targets import solve_limit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +59,7 @@ class Run:
     """
 
     problem: Problem
-    rule: Rule
+    rule: UpdateRule
     w0: Array
     trace: Trace
     dual: Array  # z at the last row, which w may no longer determine after rounding
@@ -66,9 +67,10 @@ class Run:
     status: Status = "finished"
     cause: str = ""
     warm_steps: int | None = 0  # MD steps before N-MD began; None if it has not begun
+    memory: Array | None = None  # what else the rule keeps between steps
 
     @property
-    def potential(self) -> Potential:
+    def potential(self) -> MirrorMap:
         return self.rule.potential
 
     @property
@@ -94,12 +96,12 @@ class Run:
     @cached_property
     def history(self) -> "pd.DataFrame":
         """`score` against this run's own target, which is solved for on first use."""
-        X, y, loss = self.problem.X, self.problem.y, self.problem.loss
+        problem, psi = self.problem, self.potential
         with suppress(NotSeparableError, NoExactFitError, UncertifiedError):
-            if loss.regression:
-                return self.score(closest_fit(X, y, self.potential, self.w0).weights)
-            if loss.exponential_tail:
-                return self.score(max_margin(X, y, self.potential.p).direction)
+            if problem.loss.regression and isinstance(psi, Potential):
+                return self.score(closest_fit(problem.X, problem.y, psi, self.w0).weights)
+            if limit := self.rule.predict(problem.loss).limit:
+                return self.score(solve_limit(problem, limit).direction)
         return self.score(None)
 
     def score(self, target: ArrayLike | None) -> "pd.DataFrame":
@@ -114,12 +116,14 @@ class Run:
     def columns(self, target: ArrayLike | None) -> dict[str, Any]:
         """The columns of `score` as arrays."""
         trace, psi = self.trace, self.potential
-        size = norm(trace.weights, psi.p)
+        size = self.rule.norm(trace.weights)
         bregman = np.full(len(trace), np.nan)
         if target is not None:
-            divergence = psi.bregman if self.problem.loss.regression else psi.direction_divergence
             with np.errstate(over="ignore", invalid="ignore"):  # for a run that blew up
-                bregman = divergence(target, trace.weights)
+                if not self.problem.loss.regression:
+                    bregman = self.rule.direction_divergence(np.asarray(target), trace.weights)
+                elif isinstance(psi, Potential):
+                    bregman = psi.bregman(target, trace.weights)
         return {
             "step": trace.step,
             "log10_step": trace.log10_step,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore.linear.limits import Rate
 from mdcore.linear.losses import EXPONENTIAL
-from mdcore.linear.rules import Rule
+from mdcore.linear.rules import PowerRule
 from mdcore.linear.run import Run
 
 BETA_LIMIT = (3 + math.sqrt(5)) / 2  # Theorem 22 needs β below this.
@@ -19,24 +19,9 @@ class Coverage:
     note: str
 
 
-@dataclass(frozen=True)
-class Rate:
-    """t^exponent, or (log t)^exponent if `of_log`, up to a constant."""
-
-    exponent: float
-    of_log: bool
-
-    def log10(self, log10_step: Array) -> Array:
-        return self.exponent * (np.log10(log10_step * math.log(10)) if self.of_log else log10_step)
-
-    def __str__(self) -> str:
-        base, size = "(log t)" if self.of_log else "t", abs(self.exponent)
-        return "1/" * (self.exponent < 0) + (base if size == 1 else f"{base}^{size:.3g}")
-
-
-def bregman_rate(rule: Rule) -> Rate | None:
+def bregman_rate(rule: PowerRule) -> Rate | None:
     """The upper bound on the Bregman divergence: Corollary 19 for MD, Theorem 22 for N-MD."""
-    beta = rule.potential.beta
+    beta = rule.psi.beta
     if not rule.normalized:
         return Rate(1 - beta, of_log=True)
     if rule.decay > 0 and beta < BETA_LIMIT:
@@ -44,14 +29,14 @@ def bregman_rate(rule: Rule) -> Rate | None:
     return None
 
 
-def norm_rate(rule: Rule) -> Rate:
+def norm_rate(rule: PowerRule) -> Rate:
     """The growth of ‖w‖: Lemma 18 for MD. For N-MD, ‖z‖ grows like the sum of the step sizes.
 
     Lemma 20's bound of √t is not used: it does not hold for β < 2.
     """
     if not rule.normalized:
         return Rate(1.0, of_log=True)
-    return Rate((0.5 if rule.decay > 0 else 1.0) / (rule.potential.beta - 1), of_log=False)
+    return Rate((0.5 if rule.decay > 0 else 1.0) / (rule.psi.beta - 1), of_log=False)
 
 
 def coverage(run: Run, solvable: bool) -> Coverage:
@@ -61,14 +46,20 @@ def coverage(run: Run, solvable: bool) -> Coverage:
         return Coverage(False, f"No theorem applies: they all need {need}.")
     if run.status == "diverged":
         return Coverage(False, "No theorem applies: they all need a small enough step size.")
-    coverage = _normalized(run) if run.rule.normalized else _plain(run)
-    if _loss_rose(run):
+    loss, rule = run.problem.loss, run.rule.power
+    if rule and (loss.exponential_tail or not loss.decreasing):
+        coverage = _normalized(run, rule) if rule.normalized else _plain(run, rule)
+    else:
+        prediction = run.rule.predict(loss)
+        coverage = Coverage(prediction.proved, prediction.note)
+    descends = rule or (run.rule.has_flow and not run.rule.batch)
+    if descends and _loss_rose(run):
         caveat = "The loss rose on the way, so η is larger than the proof allows."
         return Coverage(False, f"{coverage.note} {caveat}")
     return coverage
 
 
-def _plain(run: Run) -> Coverage:
+def _plain(run: Run, rule: PowerRule) -> Coverage:
     if run.problem.loss.regression:
         note = "With a small enough η, MD ends at the exact fit closest to w₀ in D_ψ (Table 5)."
         return Coverage(True, note)
@@ -76,13 +67,13 @@ def _plain(run: Run) -> Coverage:
         return Coverage(False, "The hinge loss has no implicit bias (Example 1).")
     note = "By Theorem 13, MD with a small enough η reaches the target from any start"
     if run.problem.loss.code == EXPONENTIAL:
-        rate = bregman_rate(run.rule)
+        rate = bregman_rate(rule)
         return Coverage(True, f"{note}, and the divergence falls at least like {rate}.")
     return Coverage(True, f"{note}. The rate is proved for the exponential loss only.")
 
 
-def _normalized(run: Run) -> Coverage:
-    problem, rule, psi = run.problem, run.rule, run.potential
+def _normalized(run: Run, rule: PowerRule) -> Coverage:
+    problem, psi = run.problem, rule.psi
     start_loss = problem.measure(run.w0[None])[0][0]
     warm = rule.warm_start or psi.beta == 2 or start_loss <= -math.log(2 * problem.n)
     needs = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -89,6 +90,16 @@ def few_equations(planted: int | None) -> Scene:
     return Scene.create(data=data, runs=runs(1.1, 2, 3), loss="square", steps=10**5)
 
 
+def race(*specs: dict[str, Any], horizon: float = 0) -> Scene:
+    data = TeacherSample(n=20, d=40, planted=3)
+    return Scene.create(data=data, runs=specs, steps=10**5, log10_horizon=horizon)
+
+
+def six_optimizers() -> Scene:
+    others = ({"method": name} for name in ("md", "nmd", "momentum", "coordinate"))
+    return race(*others, {"method": "adam", "epsilon": 0}, {"method": "adam"})
+
+
 PLANE = {
     "Opening scene": Preset(
         lambda: opening(step_size=0.1),
@@ -128,4 +139,27 @@ REGRESSION = {
         lambda: few_equations(3), "20 equations in 60 weights, made from x1, x2 and x3 alone."
     ),
     "A dense teacher": Preset(lambda: few_equations(None), "20 equations in 60 weights."),
+}
+COMPARE = {
+    "Six optimizers": Preset(six_optimizers, "Three of them share the ℓ2 target, at three speeds."),
+    "Adam and its ε": Preset(
+        lambda: race(
+            {"method": "sign"}, *({"method": "adam", "epsilon": e} for e in (0, 1e-30, 1e-8, 1e-2))
+        ),
+        "Each leaves the path of ε = 0 when the gradient falls below its ε.",
+    ),
+    "Steepest descent in four norms": Preset(
+        lambda: race(
+            {"method": "coordinate"},
+            *({"method": "steepest", "p": p} for p in (1.5, 3)),
+            {"method": "sign"},
+        ),
+        "The matrix should show one 100 in each row.",
+    ),
+    "Four potentials": Preset(
+        lambda: race(
+            *({"method": name} for name in ("md", "mahalanobis", "hyperbolic", "cosh")), horizon=100
+        ),
+        "All are plain MD, so they need the fast-forward.",
+    ),
 }

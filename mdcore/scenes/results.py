@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from mdcore.checks import Array
 from mdcore.linear.fit import ClosestFit
-from mdcore.linear.margin import MaxMargin
-from mdcore.linear.potentials import Potential
+from mdcore.linear.limits import Limit, Norm
+from mdcore.linear.margin import MaxMargin, Target
+from mdcore.linear.potentials import MirrorMap
+from mdcore.linear.regularized import RegularizationPath
 from mdcore.linear.run import Run
+from mdcore.scenes.methods import METHODS
 from mdcore.scenes.scene import Scene
 
 if TYPE_CHECKING:
@@ -23,15 +26,26 @@ class Results:
     scene: Scene
     runs: tuple[Run, ...] = ()
     targets: Mapping[float, MaxMargin] = field(default_factory=dict)  # by p; certified ones only
-    fits: Mapping[Potential, ClosestFit] = field(default_factory=dict)  # the targets of regression
+    fits: Mapping[MirrorMap, ClosestFit] = field(default_factory=dict)  # the targets of regression
+    limits: Mapping[Limit, Target] = field(default_factory=dict)  # all other targets
+    paths: Mapping[Norm, RegularizationPath] = field(default_factory=dict)
     solvable: bool = True  # separable, or with an exact fit; until shown otherwise
     problems: tuple[str, ...] = ()  # why a target or a run is missing
     activity: str = ""  # what is being computed; "" once nothing is
     progress: float = 0.0  # of that activity
     stopped: bool = False
 
-    def target(self, run: Run) -> MaxMargin | None:
-        return self.targets.get(run.potential.p)
+    def solved(self, limit: Limit) -> Target | None:
+        return self.targets.get(limit.norm.p) if limit.plain else self.limits.get(limit)
+
+    def best(self, norm: Norm) -> Target | None:
+        """The max margin in that norm."""
+        return self.solved(Limit(norm))
+
+    def target(self, run: Run) -> Target | None:
+        """Where theory says that the run goes."""
+        limit = run.rule.predict(run.problem.loss).limit
+        return self.solved(limit) if limit else None
 
     def goal(self, run: Run) -> Array | None:
         """What the run's history is scored against."""
@@ -51,9 +65,11 @@ class Results:
         import pandas as pd
 
         tables = []
-        for number, run in enumerate(self.runs, start=1):
-            history, psi = run.score(self.goal(run)), run.potential
-            settings = {"run": number, "p": psi.p, "beta": psi.beta, "method": run.rule.method}
+        for number, (run, spec) in enumerate(zip(self.runs, self.scene.runs, strict=False), 1):
+            history, fields = run.score(self.goal(run)), METHODS[spec.method].fields
+            beta = spec.beta or spec.p if "beta" in fields else None
+            settings = {"run": number, "p": run.rule.norm.p, "beta": beta, "method": spec.method}
+            settings["label"] = spec.label
             head = pd.DataFrame(settings | {"step_size": run.step_size}, index=history.index)
             weights = pd.DataFrame(run.path, columns=[f"w{j + 1}" for j in range(run.problem.d)])
             tables.append(pd.concat([head, history, weights], axis=1))

@@ -1,6 +1,7 @@
 """The scene, and its file format."""
 
 import json
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
@@ -12,9 +13,9 @@ from mdcore import checks
 from mdcore.checks import Array
 from mdcore.data import samplers
 from mdcore.linear.losses import LOSSES
-from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
-from mdcore.linear.rules import METHODS, Rule
+from mdcore.linear.rules import UpdateRule
+from mdcore.scenes.methods import BASIC, METHODS
 from mdcore.scenes.sources import Coordinate, Data, Seed, Value
 
 VERSION = 1
@@ -27,18 +28,43 @@ StepSize: TypeAlias = Annotated[float, Field(gt=0, lt=1e308)]
 
 
 class RunSpec(Value):
-    """One run of a scene. The scene fills in `step_size`."""
+    """One run of a scene. Its method reads some of the fields. The scene fills in `step_size`."""
 
     p: Exponent = 2.0
     beta: Exponent | None = None
-    method: Literal["md", "nmd"] = "md"
+    method: str = "md"
     step_size: StepSize | None = None
+    batch_size: int = Field(default=1, ge=1, le=10**6)
+    epsilon: float = Field(default=1e-8, ge=0, le=1)
+    ridge: float = Field(default=0.05, ge=1e-6, le=1e6)
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, method: str) -> str:
+        return checks.choice("it", method, METHODS)
 
     @property
     def label(self) -> str:
-        beta = "" if self.beta in (None, self.p) else f", β = {self.beta:g}"
-        method = "" if self.method == "md" else f", {METHODS[self.method]}"
-        return f"p = {self.p:g}{beta}{method}"
+        method = METHODS[self.method]
+        parts = {
+            "p": f"p = {self.p:g}",
+            "beta": "" if self.beta in (None, self.p) else f"β = {self.beta:g}",
+            "batch_size": f"size {self.batch_size}",
+            "epsilon": f"ε = {self.epsilon:g}".replace("e-0", "e-"),
+            "ridge": f"ridge {self.ridge:g}",
+        }
+        words = [parts[name] for name in method.fields]
+        if self.method != "md":
+            words.insert(len(words) if self.method in BASIC else 0, method.title)
+        return ", ".join(filter(None, words))
+
+    @property
+    def exponent(self) -> float | None:
+        """The p of the ℓp margin that it should reach, if there is one."""
+        method = METHODS[self.method]
+        if "epsilon" in method.fields and self.epsilon:
+            return None
+        return self.p if "p" in method.fields else method.p
 
 
 class Start(Value):
@@ -67,6 +93,7 @@ class Scene(Value):
     steps: int = Field(default=10_000, ge=1, le=MOST_STEPS)
     log10_horizon: float = Field(default=100.0, ge=0, le=1000)  # where the fast-forward ends
     start: Start = Start()
+    regularization_path: bool = False  # whether to solve and draw it
 
     @field_validator("loss")
     @classmethod
@@ -78,6 +105,8 @@ class Scene(Value):
         if len(self.start.weights) > self.dimension:
             given = len(self.start.weights)
             raise ValueError(f"the start has {given} weights, but the model {self.dimension}")
+        if self.regression and any(run.method not in BASIC for run in self.runs):
+            raise ValueError("a scene with the square loss takes only MD")
         return self
 
     @classmethod
@@ -136,17 +165,10 @@ class Scene(Value):
         return np.pad(given, (0, self.dimension - len(given)))
 
     @property
-    def rules(self) -> list[Rule]:
-        return [
-            Rule(
-                Potential(run.p, run.beta),
-                run.method,
-                run.step_size or self.step_size,
-                self.decay,
-                self.warm_start,
-            )
-            for run in self.runs
-        ]
+    def rules(self) -> list[UpdateRule]:
+        rules: list[Any] = [METHODS[run.method].build(run, self) for run in self.runs]
+        sizes = (run.step_size or self.step_size for run in self.runs)
+        return [replace(rule, step_size=size) for rule, size in zip(rules, sizes, strict=True)]
 
     def to_json(self) -> str:
         return self.model_dump_json()
@@ -165,7 +187,7 @@ class Scene(Value):
                 ) from None
             cause = "it is not JSON." if first["type"] == "json_invalid" else explain(error)
             raise ValueError(f"This is not a valid scene: {cause}") from None
-        _ = scene.problem  # Data that cannot be run is refused here, and not later.
+        _ = scene.problem, scene.rules  # What cannot be run is refused here, and not later.
         return scene
 
     @classmethod

@@ -12,10 +12,13 @@ from typing import Any
 from mdcore.linear.descent import Descent
 from mdcore.linear.fit import NoExactFitError, closest_fit
 from mdcore.linear.flow import fast_forward, flow_obstacle
+from mdcore.linear.limits import Limit, Norm
 from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError
 from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
+from mdcore.linear.regularized import RegularizationPath, regularization_path
 from mdcore.linear.run import Run, Trace
+from mdcore.linear.targets import solve_limit
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.tasks import Pace
@@ -46,7 +49,7 @@ class Simulation:
         self._observer = observer
         self._results = Results(scene, activity="Starting")
         if earlier and earlier.scene.target_key == scene.target_key:
-            self._publish(targets=earlier.targets, fits=earlier.fits)
+            self._publish(targets=earlier.targets, limits=earlier.limits, fits=earlier.fits)
         self._unsolved: set[str] = set()
         self._answered = threading.Event()
         self._looked = math.inf
@@ -103,11 +106,13 @@ class Simulation:
         solver = MarginSolver(problem, self._should_stop)
         if problem.loss.regression:
             self._solve_fits(problem)
-        elif problem.loss.exponential_tail:
-            self._solve_margins(solver, [run.p for run in scene.runs])
+        limits = (rule.predict(problem.loss).limit for rule in descent.rules)
+        self._solve_limits(problem, solver, [limit for limit in limits if limit])
+        own = [rule.norm for rule in descent.rules if self._norms]
+        further = [Limit(norm) for norm in (*map(Norm, self._norms), *own)]
         # On a large table the further norms would keep the runs waiting.
         if descent.chunk >= _SMALL_TABLE:
-            self._solve_margins(solver, self._norms)
+            self._solve_limits(problem, solver, further)
 
         if descent.step < scene.steps:
             # A preview, unless so few steps fit in a chunk that the flow would be slow as well.
@@ -134,14 +139,40 @@ class Simulation:
             lambda: self._cancelled or (self._should_stop() and time.monotonic() > grace),
         )
         self._publish(runs=tuple(runs))
-        self._solve_margins(solver, self._norms)
+        self._solve_limits(problem, solver, further)
+        if scene.regularization_path:
+            self._solve_paths(problem)
 
-    def _solve_margins(self, solver: MarginSolver, norms: Sequence[float]) -> None:
-        def solve(p: float) -> None:
-            self._publish(targets={**self._results.targets, p: solver.solve(p)})
+    def _solve_limits(self, problem: Problem, solver: MarginSolver, limits: list[Limit]) -> None:
+        def solve(limit: Limit) -> None:
+            if limit.plain:
+                p = limit.norm.p
+                self._publish(targets={**self._results.targets, p: solver.solve(p)})
+            else:
+                target = solve_limit(problem, limit, self._should_stop)
+                self._publish(limits={**self._results.limits, limit: target})
 
-        missing = [p for p in norms if p not in self._results.targets]
-        self._solve({f"p = {p:g}": partial(solve, p) for p in missing})
+        missing = [limit for limit in dict.fromkeys(limits) if not self._results.solved(limit)]
+        self._solve([(f"the {limit.name}", partial(solve, limit)) for limit in missing])
+
+    def _solve_paths(self, problem: Problem) -> None:
+        """One for each smooth norm, as far out as its runs have come."""
+
+        def solve(norm: Norm, radius: float) -> None:
+            data = norm.rows(problem.X), problem.y
+            found = regularization_path(
+                *data, norm.p, radius, problem.loss.name, should_stop=self._should_stop
+            )
+            path = RegularizationPath(found.radii, norm.back(found.path))
+            self._publish(paths={**self._results.paths, norm: path})
+
+        radii: dict[Norm, float] = {}
+        for run in self._results.runs:
+            if (norm := run.rule.norm).smooth and self._results.target(run):
+                radii[norm] = max(radii.get(norm, 1e-9), float(norm(run.weights)))
+        self._solve(
+            [(f"the {n.name} regularization path", partial(solve, n, r)) for n, r in radii.items()]
+        )
 
     def _solve_fits(self, problem: Problem) -> None:
         def solve(psi: Potential) -> None:
@@ -150,26 +181,31 @@ class Simulation:
             )
             self._publish(fits={**self._results.fits, psi: fit})
 
-        named = zip(self.scene.runs, self.scene.rules, strict=True)
-        missing = {
-            spec.label: r.potential for spec, r in named if r.potential not in self._results.fits
-        }
-        self._solve({label: partial(solve, psi) for label, psi in missing.items()})
+        missing = {Potential(spec.p, spec.beta): spec.label for spec in self.scene.runs}
+        self._solve(
+            [
+                (f"the closest fit for {label}", partial(solve, psi))
+                for psi, label in missing.items()
+                if psi not in self._results.fits
+            ]
+        )
 
-    def _solve(self, solvers: dict[str, Callable[[], None]]) -> None:
-        for done, (label, solve) in enumerate(solvers.items()):
+    def _solve(self, solvers: list[tuple[str, Callable[[], None]]]) -> None:
+        for done, (label, solve) in enumerate(solvers):
             if self._should_stop() or not self._results.solvable:
                 return
             if label in self._unsolved:
                 continue
-            self._publish(activity=f"Solving the target of {label}", progress=done / len(solvers))
+            self._publish(activity=f"Solving {label}", progress=done / len(solvers))
             try:
                 solve()
             except (NotSeparableError, NoExactFitError) as error:
                 self._publish(solvable=False, problems=(str(error),))
             except UncertifiedError as error:
                 self._unsolved.add(label)
-                self._publish(problems=(*self._results.problems, f"No target for {label}. {error}"))
+                self._publish(
+                    problems=(*self._results.problems, f"No target: {label} is unsolved. {error}")
+                )
 
     def _fast_forward(self, runs: list[Run], should_stop: Callable[[], bool]) -> list[Run]:
         horizon, far = self.scene.log10_horizon, list(runs)

@@ -1,7 +1,11 @@
 """A Python program that computes a scene's results again."""
 
+import re
+
+from mdcore.linear.mirror_maps import Mahalanobis
 from mdcore.linear.run import Run
 from mdcore.scenes.results import Results
+from mdcore.scenes.scene import RunSpec
 
 SCENE_FILE = "mirror-lab-scene.json"
 _MOST_LITERALS = 6_000
@@ -24,23 +28,32 @@ def snippet(results: Results) -> str:
             "X, y, w0 = scene.problem.X, scene.problem.y, scene.w0",
         ]
     lines += ["", "runs = []"]
-    for run in results.runs:
-        lines += ["", *_calls(run), "runs.append(run)"]
-    lines += ["", "for run in runs:", "    print(run.potential, run.status, run.weights)"]
+    for run, spec in zip(results.runs, scene.runs, strict=False):
+        lines += ["", *_calls(run, spec), "runs.append(run)"]
+    lines += ["", "for run in runs:", "    print(run.rule, run.status, run.weights)"]
     return "\n".join([*lines, "    print(run.history.tail(1))", ""])
 
 
-def _calls(run: Run) -> list[str]:
-    rule, psi = run.rule, run.potential
-    steps = run.steps + (run.status == "diverged")
-    normalized = f" decay={rule.decay!r}, warm_start={rule.warm_start}," * rule.normalized
-    lines = [
-        "run = mdcore.descend(",
-        f'    X, y, mdcore.Potential(p={psi.p!r}, beta={psi.beta!r}), method="{rule.method}",',
-        f'    loss="{run.problem.loss.name}", step_size={rule.eta!r}, steps={steps},{normalized}'
-        " w0=w0,",
-        ")",
-    ]
+def _calls(run: Run, spec: RunSpec) -> list[str]:
+    steps, loss = run.steps + (run.status == "diverged"), run.problem.loss.name
+    if rule := run.rule.power:
+        normalized = f" decay={rule.decay!r}, warm_start={rule.warm_start}," * rule.normalized
+        lines = [
+            "run = mdcore.descend(",
+            f'    X, y, mdcore.{rule.psi!r}, method="{spec.method}",',
+            f'    loss="{loss}", step_size={rule.eta!r}, steps={steps},{normalized} w0=w0,',
+            ")",
+        ]
+    else:
+        text = re.sub(r"\b(?=[A-Z]\w+\()", "mdcore.", repr(run.rule)).replace(
+            "=inf", '=float("inf")'
+        )
+        if isinstance(run.potential, Mahalanobis):
+            text = text.replace(repr(run.potential), f"Mahalanobis.of_data(X, {spec.ridge!r})")
+        lines = [
+            f"rule = {text}",
+            f'(run,) = mdcore.descend_many(X, y, [rule], loss="{loss}", steps={steps}, w0=w0)',
+        ]
     if run.trace.step[-1] > run.steps:
         end = float(run.trace.log10_step[-1])
         lines.append(f"run = mdcore.fast_forward(run, log10_steps={end!r})")

@@ -13,8 +13,17 @@ _TASKS = "tasks"
 _PATIENCE = 0.5
 
 
-def in_background(slot: str, inputs: object, label: str, work: Callable[[Report], T]) -> T | None:
-    """The result of `work`, or None while it runs or if it failed. New `inputs` start it anew."""
+def in_background(
+    slot: str,
+    inputs: object,
+    label: str,
+    work: Callable[[Report], T],
+    so_far: Callable[[], None] = lambda: None,
+) -> T | None:
+    """The result of `work`, or None while it runs or if it failed. New `inputs` start it anew.
+
+    `so_far` draws what there is already, and is called again as the work goes on.
+    """
     tasks = st.session_state.setdefault(_TASKS, {})
     if slot not in tasks or tasks[slot][0] != inputs:
         forget(slot)
@@ -22,22 +31,26 @@ def in_background(slot: str, inputs: object, label: str, work: Callable[[Report]
         tasks[slot][1].done(_PATIENCE)
     task: Task[T] = tasks[slot][1]
 
-    @st.fragment(run_every=0.4)
+    working = not task.done()
+
+    # It is a fragment also when the work is done, so that what `so_far` drew keeps its place.
+    @st.fragment(run_every=0.4 if working else None)
     def watch() -> None:
-        if task.done():
+        if working and task.done():
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.progress(task.progress, label)
-            st.button("Stop", key=f"{slot}.stop", on_click=task.stop, disabled=task.stopped)
+            if working:
+                st.progress(task.progress, label)
+                st.button("Stop", key=f"{slot}.stop", on_click=task.stop, disabled=task.stopped)
+            elif task.error:
+                st.error(plain(task.error), icon=":material/error:")
+            elif task.result is None and st.button("Stopped. Start again", key=f"{slot}.again"):
+                forget(slot)
+                st.rerun()
+        so_far()
 
-    if not task.done():
-        watch()
-        return None
-    if task.error:
-        st.error(plain(task.error), icon=":material/error:")
-    elif task.result is None:
-        st.button("Stopped. Start again", key=f"{slot}.again", on_click=forget, args=(slot,))
-    return task.result
+    watch()
+    return None if working else task.result
 
 
 def forget(slot: str) -> None:

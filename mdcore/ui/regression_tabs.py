@@ -8,6 +8,7 @@ from mdcore.experiments import hinge
 from mdcore.experiments.starts import STARTS, from_several_starts
 from mdcore.figures.starts import starts_figures
 from mdcore.linear.norms import unit
+from mdcore.linear.potentials import Potential
 from mdcore.ui.background import in_background
 from mdcore.ui.stage import gallery
 from mdcore.ui.workbench import Workbench
@@ -22,9 +23,7 @@ def several_starts(bench: Workbench) -> None:
         "once they fit, and remember where they began. In classification they grow without end, "
         "and the start becomes a vanishing part of them; for β near 1, only very slowly."
     )
-    potentials = {
-        spec.label: rule.potential for spec, rule in zip(scene.runs, scene.rules, strict=True)
-    }
+    potentials = {spec.label: Potential(spec.p, spec.beta) for spec in scene.runs}
     usual = min(potentials, key=lambda label: abs(potentials[label].beta - 2))
     label = st.segmented_control("Run", potentials, default=usual, required=True)
     psi = potentials[label]

@@ -1,5 +1,6 @@
 """Controls for the runs of a scene and for the settings that they share."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,13 +8,21 @@ import streamlit as st
 
 from mdcore.linear.devices import available_devices
 from mdcore.linear.losses import LOSSES
-from mdcore.linear.rules import METHODS
+from mdcore.scenes.methods import BASIC, METHODS, OPTIMIZERS, POTENTIALS
 from mdcore.scenes.scene import MOST_RUNS, MOST_STEPS, RunSpec, Start
 from mdcore.ui.widgets import bound, folded, optional_number, setting
 from mdcore.ui.workbench import Workbench
 
 _USUAL_P = (3.0, 1.5, 6.0, 2.0, 1.1, 10.0)
 _MOST_TYPED_WEIGHTS = 3
+# The widget for each field of a run.
+_FIELDS: dict[str, tuple[Any, str, dict[str, Any]]] = {
+    "p": (st.number_input, "p", {"step": 0.1, "format": "%g", "width": 50}),
+    "beta": (optional_number, "β", {"step": 0.1, "placeholder": "= p", "width": 52}),
+    "batch_size": (st.number_input, "Batch size", {"step": 1}),
+    "epsilon": (st.number_input, "ε", {"step": 1e-8, "format": "%g", "width": 100}),
+    "ridge": (st.number_input, "Ridge", {"step": 0.05, "format": "%g", "width": 70}),
+}
 
 
 def runs(bench: Workbench) -> None:
@@ -24,36 +33,65 @@ def runs(bench: Workbench) -> None:
         "fast. p = β = 2 is gradient descent. N-MD divides each step by the loss, which is faster.",
     )
     specs = bench.scene.runs
+    first = next((k for k, spec in enumerate(specs) if spec.method in BASIC), None)
     with st.container(gap="xsmall"):
         for k, spec in enumerate(specs):
-            _run_row(bench, k, spec)
+            _run_row(bench, k, spec, headed=k == first)
     unused = next((p for p in _USUAL_P if all(p != spec.p for spec in specs)), 2.0)
-    st.button(
-        "Add a run",
-        icon=":material/add:",
-        type="tertiary",
-        disabled=len(specs) >= MOST_RUNS,
-        on_click=lambda: bench.edit(runs=(*bench.scene.runs, RunSpec(p=unused))),
-    )
+    full, menu_key = len(specs) >= MOST_RUNS, bench.key("more_runs")
+
+    def add(method: str) -> None:
+        bench.edit(runs=(*bench.scene.runs, RunSpec(p=unused, method=method)))
+        st.session_state[menu_key] = False
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look: dict[str, Any] = {"type": "tertiary", "disabled": full}
+        st.button("Add a run", icon=":material/add:", on_click=add, args=("md",), **look)
+        if not bench.scene.regression:
+            menu = st.popover("More", key=menu_key, on_change="rerun", **look)
+            if menu.open:
+                with menu.container(width=440, gap="xxsmall"):
+                    _more_methods(add)
+    if full:
+        st.caption("Six is the most. Remove a run to add another.")
 
 
-def _run_row(bench: Workbench, k: int, spec: RunSpec) -> None:
+def _more_methods(add: Callable[[str], None]) -> None:
+    for heading, methods in (("Other optimizers", OPTIMIZERS), ("Other potentials", POTENTIALS)):
+        st.markdown(f"**{heading}**")
+        for name, method in methods.items():
+            label = f":primary[{method.title}] :gray[:small[{method.about}]]"
+            st.button(label, type="tertiary", on_click=add, args=(name,))
+
+
+def _run_row(bench: Workbench, k: int, spec: RunSpec, headed: bool) -> None:
+    method, basic = METHODS[spec.method], spec.method in BASIC
+
     def change(field: str, value: Any) -> None:
         specs = [run.model_dump() for run in bench.scene.runs]
         specs[k][field] = value
         bench.edit(runs=specs)
 
-    def control(widget: Any, label: str, field: str, **options: Any) -> None:
-        name = f"{label} of run {k + 1}" if k else label
-        options["label_visibility"] = "collapsed" if k else "visible"
+    def control(field: str, widget: Any, label: str, options: dict[str, Any]) -> None:
+        hidden = basic and not headed
+        name = f"{label} of run {k + 1}" if hidden else label
+        options = options | {"label_visibility": "collapsed" if hidden else "visible"}
         key = bench.key(f"{field}{k}")
         bound(widget, name, key, getattr(spec, field), partial(change, field), **options)
 
+    def title(row: Any) -> None:
+        row.markdown(method.title, width="stretch")
+
+    if len(method.fields) > 2:
+        title(st)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        control(st.number_input, "p", "p", step=0.1, format="%g", width=50)
-        control(optional_number, "β", "beta", step=0.1, placeholder="= p", width=52)
-        if not bench.scene.regression:
-            control(st.selectbox, "Method", "method", options=[*METHODS], format_func=METHODS.get)
+        if not basic and len(method.fields) <= 2:
+            title(st.container(height=32, border=False))
+        for field in method.fields:
+            control(field, *_FIELDS[field])
+        if basic and not bench.scene.regression:
+            titles = {"options": [*BASIC], "format_func": lambda name: BASIC[name].title}
+            control("method", st.selectbox, "Method", titles)
         st.button(
             ":material/close:",
             key=bench.key(f"remove{k}"),
@@ -114,8 +152,14 @@ def _classification_settings(bench: Workbench) -> None:
         format="%g",
         help="After the exact steps, MD goes on along the mirror flow. 0 turns that off.",
     )
-    losses = [name for name, loss in LOSSES.items() if loss.exponential_tail]
-    setting(bench, st.selectbox, "Loss", "loss", options=losses, format_func=str.capitalize)
+    losses = [name for name, loss in LOSSES.items() if loss.decreasing]
+    about = "Under the polynomial tail 1/(1 + m) the limit is not the max margin (Theorem 13)."
+    setting(
+        bench, st.selectbox, "Loss", "loss", options=losses, format_func=str.capitalize, help=about
+    )
+    if bench.name != "compare":
+        about = "For each size of w, the w of least loss (Definition 6). MD ends where it ends."
+        setting(bench, st.toggle, "Regularization path", "regularization_path", help=about)
     about = "N-MD's step is η/√(1 + λt). MD ignores λ."
     setting(bench, st.number_input, "Decay λ", "decay", step=0.1, format="%g", help=about)
     about = "N-MD first takes MD steps until the loss is at most 1/(2n)."

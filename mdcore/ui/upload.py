@@ -1,6 +1,7 @@
 """The dialog that turns a person's file into a scene's data."""
 
 import io
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import streamlit as st
 
 from mdcore.data import tables
 from mdcore.data.formats import SUFFIXES, load_sheet
+from mdcore.data.scaling import SCALINGS
 from mdcore.data.sheet import LIMITS, MOST_MEGABYTES, Sheet
 from mdcore.scenes.scene import Start
 from mdcore.scenes.sources import from_table
@@ -23,7 +25,28 @@ _FEW_ENTRIES, _FEW_STEPS = 2_000, 10_000
 
 
 def upload(bench: Workbench, *, features: int | None = None) -> None:
-    """A button that opens the dialog. `features` is the number that the page needs, if any."""
+    """A button that puts a table in the scene. `features` is the number that the page needs."""
+
+    def take(table: tables.Table, intercept: bool) -> str:
+        scene = bench.scene
+        steps = scene.steps if table.X.size <= _FEW_ENTRIES else min(scene.steps, _FEW_STEPS)
+        anew = {"step_size": None, "start": Start(), "steps": steps, "intercept": intercept}
+        if bench.attempt(lambda: scene.edit(data=from_table(table), **anew), fresh=True):
+            bench.notes = table.notes
+        return bench.error
+
+    table_dialog(bench.name, take, features, bench.scene.regression)
+    show_notes(bench.notes)
+
+
+def table_dialog(
+    page: str,
+    take: Callable[[tables.Table, bool], str],
+    features: int | None = None,
+    regression: bool = False,
+    preprocessing: bool = True,
+) -> None:
+    """`take` receives the table and whether to add an intercept, and returns any objection."""
 
     def close() -> None:
         del st.session_state[_OPEN]
@@ -31,31 +54,38 @@ def upload(bench: Workbench, *, features: int | None = None) -> None:
 
     @st.dialog("Use your own table", width="large", on_dismiss=close)
     def dialog() -> None:
-        if _choose(bench, features):
+        if chosen := _choose(features, regression, preprocessing):
+            if objection := take(*chosen):
+                st.error(plain(objection), icon=":material/error:")
+                return
             close()
             st.rerun()
 
     if st.button("Upload a table", icon=":material/upload:", width="stretch"):
-        st.session_state[_OPEN] = bench.name
-    if st.session_state.get(_OPEN) == bench.name:
+        st.session_state[_OPEN] = page
+    if st.session_state.get(_OPEN) == page:
         dialog()
-    if bench.notes:
+
+
+def show_notes(notes: tuple[str, ...]) -> None:
+    if notes:
         with st.expander("How the table was read", icon=":material/info:"):
-            _show(bench.notes)
+            _show(notes)
 
 
 def _show(notes: tuple[str, ...]) -> None:
     st.caption("\n".join(f"- {plain(note)}" for note in notes))
 
 
-def _choose(bench: Workbench, wanted: int | None) -> bool:
-    """Whether a table was taken."""
+def _choose(
+    wanted: int | None, regression: bool, preprocessing: bool
+) -> tuple[tables.Table, bool] | None:
     label = "A CSV, TSV, XLSX, Parquet or NPZ file, with one row for each example"
     file = st.file_uploader(
         label, SUFFIXES, max_upload_size=MOST_MEGABYTES, help=f"Up to {LIMITS}."
     )
     if file is None:
-        return False
+        return None
     options = _reading_options(file.name)
 
     def read(report: Any) -> Sheet:
@@ -65,11 +95,11 @@ def _choose(bench: Workbench, wanted: int | None) -> bool:
 
     sheet = in_background(_SHEET, (file.file_id, options), "Reading the file", read)
     if sheet is None:
-        return False
-    regression = bench.scene.regression
-    choices, intercept = _roles(sheet, regression, wanted, f"upload.{file.file_id}.{options}")
+        return None
+    choices = _roles(sheet, regression, wanted, f"upload.{file.file_id}.{options}")
+    scaling, intercept = _preprocessing() if preprocessing else ("none", False)
     try:
-        table = tables.select(sheet, **choices, regression=regression)
+        table = tables.select(sheet, **choices, scaling=scaling, regression=regression)
         if wanted and len(table.features) != wanted:
             raise ValueError(
                 f"Choose {wanted} features. The High dimensions page takes any number."
@@ -77,19 +107,9 @@ def _choose(bench: Workbench, wanted: int | None) -> bool:
     except ValueError as error:
         st.error(plain(str(error)), icon=":material/error:")
         _preview_sheet(sheet)
-        return False
+        return None
     _preview(table)
-    if not st.button("Use this table", type="primary"):
-        return False
-    steps = (
-        bench.scene.steps if table.X.size <= _FEW_ENTRIES else min(bench.scene.steps, _FEW_STEPS)
-    )
-    fresh_start = {"step_size": None, "start": Start(), "steps": steps, "intercept": intercept}
-    if bench.attempt(lambda: bench.scene.edit(data=from_table(table), **fresh_start), fresh=True):
-        bench.notes = table.notes
-        return True
-    st.error(plain(bench.error), icon=":material/error:")
-    return False
+    return (table, intercept) if st.button("Use this table", type="primary") else None
 
 
 def _reading_options(name: str) -> dict[str, Any]:
@@ -107,10 +127,8 @@ def _reading_options(name: str) -> dict[str, Any]:
     return options
 
 
-def _roles(
-    sheet: Sheet, regression: bool, wanted: int | None, key: str
-) -> tuple[dict[str, Any], bool]:
-    """The arguments of `tables.select`, and whether to add an intercept."""
+def _roles(sheet: Sheet, regression: bool, wanted: int | None, key: str) -> dict[str, Any]:
+    """Arguments of `tables.select`."""
     try:
         guess = tables.guess_label(sheet, regression)
     except ValueError:
@@ -132,20 +150,18 @@ def _roles(
         max_selections=wanted,
         placeholder=f"All {len(usable):,} columns of numbers",
     )
+    return {"label": label, "classes": classes, "features": features or None}
+
+
+def _preprocessing() -> tuple[str, bool]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scaling = st.selectbox(
             "Scaling",
-            tables.SCALINGS,
-            format_func=tables.SCALINGS.__getitem__,
+            SCALINGS,
+            format_func=SCALINGS.__getitem__,
             help="Scaling changes the target, and can make the runs far faster.",
         )
-        intercept = st.toggle("Add an intercept", help="It counts in the norm.")
-    return {
-        "label": label,
-        "classes": classes,
-        "features": features or None,
-        "scaling": scaling,
-    }, intercept
+        return scaling, st.toggle("Add an intercept", help="It counts in the norm.")
 
 
 def _preview(table: tables.Table) -> None:

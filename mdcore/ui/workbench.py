@@ -99,7 +99,8 @@ def page_of(scene: Scene) -> str:
 def _check_page(name: str, scene: Scene) -> None:
     if scene.loss == "hinge":
         raise ValueError("No page runs the hinge loss on a scene. Use mdcore.simulate in Python.")
-    if (name, page := page_of(scene)) not in ((page, page), ("high_dimensions", "playground")):
+    page = page_of(scene)
+    if name != page and (page == "regression" or name not in ("high_dimensions", "compare")):
         title = page.replace("_", " ").capitalize()
         raise ValueError(f"That scene belongs to the {title} page: open it there.")
 

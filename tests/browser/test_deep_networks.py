@@ -37,7 +37,7 @@ def test_recorded_results_show_with_no_data_and_no_worker(visit):
     expect(histograms(page)).to_have_count(1)
     assert "p = 10" in downloaded(page, "Download Sizes of the weights as SVG")
     with page.expect_download() as download:
-        page.get_by_role("button", name="download CSV").first.click()
+        page.get_by_role("button", name=re.compile(r"CSV$")).first.click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8").splitlines()))
     assert [(row["seeds"], "JPEG" in row["source"]) for row in rows] == [("3", True)] * 6
 

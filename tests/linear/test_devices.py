@@ -78,7 +78,9 @@ def test_a_chunk_never_waits_for_the_device(device, loss, rules):
     """Meta tensors have no values, so any read by the host raises. CUDA has a mode for it."""
     problem, w0 = Problem(OPENING_X, OPENING_Y, loss), np.zeros(2)
     rules = [rule.resolve(problem, w0) for rule in rules]
-    engine = TorchEngine(problem, rules, w0, np.zeros((len(rules), 2)), device)
+    engine = TorchEngine(
+        problem, [rule.power for rule in rules], w0, np.zeros((len(rules), 2)), device
+    )
     state = engine.upload(range(len(rules)))
     set_mode = torch.cuda.set_sync_debug_mode if device == "cuda" else str
     set_mode("error")

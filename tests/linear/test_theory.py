@@ -33,10 +33,12 @@ def test_coverage(settings, covered, words):
 def test_runs_fall_at_least_as_fast_as_their_guide(p):
     run = fast_forward(descend(OPENING_X, OPENING_Y, Potential(p), steps=10**4), 100)
     late = run.history.query("log10_step >= 12")
-    ratio = late.bregman / 10 ** theory.bregman_rate(run.rule).log10(late.log10_step.to_numpy())
+    ratio = late.bregman / 10 ** theory.bregman_rate(run.rule.power).log10(
+        late.log10_step.to_numpy()
+    )
     assert ratio.iloc[-1] < ratio.iloc[0]
 
 
 def test_no_guide_is_drawn_where_no_rate_is_proved():
-    assert theory.bregman_rate(Rule(Potential(3), "nmd")) is None
-    assert theory.norm_rate(Rule(Potential(1.5), "nmd")).log10(np.array(3.0)) == 3
+    assert theory.bregman_rate(Rule(Potential(3), "nmd", 1.0).power) is None
+    assert theory.norm_rate(Rule(Potential(1.5), "nmd", 1.0).power).log10(np.array(3.0)) == 3

@@ -1,0 +1,67 @@
+"""Error against p with its bands, and the tables beside it."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.figures.chart import Axis, Chart, Line
+from mdcore.figures.style import NEUTRAL, Pen
+from mdcore.generalization.folds import carrying
+from mdcore.generalization.trials import PS, Summary, name_of
+
+PENS = (
+    Pen("Solved max-margin direction", "#5b6ee8"),
+    Pen("Finite run of MD", NEUTRAL, (12, 3, 2, 3)),
+)
+_PLACES = 1 - 1 / np.array(PS)
+_NAMED = 5  # features for each p
+
+
+def against_p(summaries: Sequence[Summary], accuracy: bool = False) -> Chart:
+    """The axis is linear in 1/p, which has room for both ends."""
+    names, lines = [f"p = {name_of(p)}" for p in PS], []
+    for pen, summary in zip(PENS, summaries, strict=False):
+        if summary.trials:
+            y = 100 * (1 - summary.mean if accuracy else summary.mean)
+            lines.append(Line(pen, _PLACES, y, names=names, band=100 * summary.margin))
+    x = Axis(
+        "p", limits=(-0.02, 1.02), ticks=dict(zip(_PLACES.tolist(), map(name_of, PS), strict=True))
+    )
+    what, over = ("Cross-validated accuracy", "folds") if accuracy else ("Test error", "seeds")
+    reading = f"Means over the {over}, with 95% intervals. MD has no potential for p = 1 or ∞."
+    return Chart("against-p", f"{what} against p", reading, x, Axis(f"{what.lower()}, %"), lines)
+
+
+def leaned_on(shares: Mapping[float, Array], features: Sequence[str]) -> list[dict[str, object]]:
+    def heaviest(share: Array) -> str:
+        if (equal := np.count_nonzero(share >= 0.999 * share.max())) > _NAMED:
+            return f"{equal:,} features share the largest weight"
+        return ", ".join(f"{features[j]} ({share[j]:.1%})" for j in np.argsort(-share)[:_NAMED])
+
+    return [
+        {"p": name_of(p), "Features with 90% of the weight": carrying(s), "Heaviest": heaviest(s)}
+        for p, s in shares.items()
+    ]
+
+
+def share_rows(shares: Mapping[float, Array], features: Sequence[str]) -> list[dict[str, object]]:
+    return [
+        {"feature": name, **{f"p={p:g}": float(share[j]) for p, share in shares.items()}}
+        for j, name in enumerate(features)
+    ]
+
+
+def as_csv(rows: Sequence[Mapping[str, object]]) -> str:
+    """A text that a spreadsheet would run as a formula gets a quote before it."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(rows[0] if rows else ())
+    for row in rows:
+        risky = [
+            isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") for cell in row.values()
+        ]
+        writer.writerow(f"'{c}" if r else c for c, r in zip(row.values(), risky, strict=True))
+    return text.getvalue()

@@ -1,0 +1,92 @@
+"""Cross-validation of every p on a table, and the features that each leans on."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mdcore import checks
+from mdcore.checks import Array
+from mdcore.data.scaling import SCALINGS, scaled
+from mdcore.generalization.trials import KINDS, PS, Summary, Sweep, fit_every_p
+from mdcore.linear.norms import unit
+from mdcore.linear.problem import Problem
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Stratified folds, dealt anew `repeats` times. Scaling sees the training rows alone."""
+
+    folds: int = 5
+    repeats: int = 3
+    scaling: str = "standard"
+    intercept: bool = True
+    steps: int = 2_000  # of the finite run; 0 leaves it out
+
+    def __post_init__(self) -> None:
+        checks.count("folds", self.folds, least=2, most=1000)
+        checks.count("repeats", self.repeats, least=1, most=100)
+        checks.count("steps", self.steps)
+        checks.choice("scaling", self.scaling, SCALINGS)
+
+    def test_rows(self, y: Array) -> list[NDArray[np.intp]]:
+        if (fewest := min(np.sum(y > 0), np.sum(y < 0))) < self.folds:
+            raise ValueError(f"{self.folds} folds need that many rows of each class, not {fewest}.")
+        dealt = []
+        for repeat in range(self.repeats):
+            order = np.random.RandomState(repeat).permutation(len(y))
+            order = order[np.argsort(y[order], kind="stable")]
+            dealt += [order[k :: self.folds] for k in range(self.folds)]
+        return dealt
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    errors: Array  # KINDS × PS
+    shares: NDArray[np.float32]  # KINDS × PS × features: |wⱼ|/‖w‖₁, without the intercept
+
+
+def _fold(X: Array, y: Array, plan: Plan, test: NDArray[np.intp]) -> Fold:
+    train = np.setdiff1d(np.arange(len(y)), test)
+    Z = scaled(X, plan.scaling, X[train])
+    if plan.intercept:
+        Z = np.column_stack([Z, np.ones(len(Z))])
+    weights = fit_every_p(Z[train], y[train], plan.steps)
+    # A row on the boundary counts as half wrong.
+    errors = (1 - np.sign(weights @ Z[test].T * y[test])).mean(axis=-1) / 2
+    return Fold(errors, unit(np.abs(weights[..., : X.shape[1]]), 1).astype(np.float32))
+
+
+def fold_sweep(X: ArrayLike, y: ArrayLike, plan: Plan) -> Sweep[Fold]:
+    problem = Problem(X, y)
+    trials = [
+        partial(_fold, problem.X, problem.y, plan, rows) for rows in plan.test_rows(problem.y)
+    ]
+    return Sweep(trials, problem.X.size)
+
+
+def summaries(sweep: Sweep[Fold], plan: Plan) -> list[Summary]:
+    """One for each of KINDS."""
+    errors = np.reshape([fold.errors for fold in sweep.finished()], (-1, len(KINDS), len(PS)))
+    return [Summary.of(errors[:, k], 1 / (plan.folds - 1)) for k in range(len(KINDS))]
+
+
+def leaning(sweep: Sweep[Fold]) -> tuple[str, dict[float, Array]]:
+    """Each p's mean share of weight on each feature: of the solved directions, else of the runs."""
+    folds = sweep.finished()
+    for k, kind in enumerate(KINDS):
+        known = {
+            p: [fold.shares[k, j] for fold in folds if not np.isnan(fold.errors[k, j])]
+            for j, p in enumerate(PS)
+        }
+        if found := {
+            p: np.array(rows, dtype=np.float64).mean(axis=0) for p, rows in known.items() if rows
+        }:
+            return kind, found
+    return KINDS[0], {}
+
+
+def carrying(shares: Array, part: float = 0.9) -> int:
+    """How many features carry that part of the weight."""
+    return min(len(shares), int(np.searchsorted(np.cumsum(np.sort(shares)[::-1]), part)) + 1)

@@ -1,0 +1,33 @@
+import streamlit as st
+
+from mdcore.figures import compare, high
+from mdcore.scenes import presets
+from mdcore.scenes.sources import SparseSample, TeacherSample
+from mdcore.ui import data_controls, run_controls, sharing
+from mdcore.ui.stage import stage
+from mdcore.ui.upload import upload
+from mdcore.ui.workbench import open_workbench
+
+SAMPLERS = {
+    "Gaussian": TeacherSample(n=20, d=40, planted=3),
+    "Sparse rows": SparseSample(n=15, d=100, nonzeros=10),
+}
+
+bench = open_workbench("compare", presets.six_optimizers)
+
+with st.sidebar:
+    data_controls.examples(bench, presets.COMPARE)
+    upload(bench)
+    data_controls.samplers(bench, SAMPLERS)
+    run_controls.runs(bench)
+    run_controls.settings(bench)
+
+simulation = bench.simulation(norms=compare.NORMS)
+sharing.header(
+    bench,
+    simulation,
+    "What do other optimizers prefer?",
+    "All start at one point and all fit the data, but each maximizes a margin of its own, at its "
+    "own speed. **Watch the two Adams**: they differ only in ε.",
+)
+stage(bench, simulation, lambda results: compare.compare(results, [high.weights(results)]))

@@ -1,0 +1,25 @@
+import streamlit as st
+
+from mdcore.ui import generalization as views
+
+st.header("Which p generalizes?", anchor=False)
+st.markdown(
+    "Every p fits the training data, but the best on new data is the one whose bias matches the "
+    "truth. Here a teacher labels Gaussian points. **Make it dense**, and small p loses its lead."
+)
+curve, best, own = st.tabs(
+    ["Error against p", "Map of the best p", "Your table"],
+    key="view",
+    bind="query-params",
+    on_change="rerun",
+)
+if own.open:
+    with st.sidebar:
+        plan = views.table_controls()
+    with own:
+        views.own_table(plan)
+else:
+    with st.sidebar:
+        setup = views.teacher_controls()
+    with curve if curve.open else best:
+        (views.against_p if curve.open else views.best_p_map)(setup)

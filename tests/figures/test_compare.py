@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("pydantic")
+from mdcore import Scene, simulate
+from mdcore.figures import compare, high, plane
+from mdcore.figures.stage import classification
+from mdcore.scenes import links, presets
+from mdcore.scenes.methods import METHODS
+from mdcore.scenes.snippet import snippet
+from mdcore.scenes.sources import Points
+
+
+def test_the_race_and_the_matrix():
+    results = simulate(presets.six_optimizers(), norms=compare.NORMS)
+    _, slopes = compare.race(results)
+    limits, _, gaps, fitted, bound, _ = zip(*(row["cells"] for row in slopes["rows"]), strict=True)
+    assert bound[1:] == (-0.5, -2, -0.5, -0.25, None) and -0.15 < bound[0] < -0.05
+    assert all(ours < theirs + 0.1 for ours, theirs in zip(fitted[:5], bound[:5], strict=True))
+    assert limits[-1] == "none" and gaps[-1][-1] > 3 * gaps[-2][-1]
+    norms, shares = compare.shares(results)
+    winners = [norms[share[:, -1].argmax()].name for share in shares[:5]]
+    assert winners == ["ℓ2", "ℓ2", "ℓ2", "ℓ1", "ℓ∞"] and np.max(shares) < 1 + 1e-9
+
+
+@pytest.mark.parametrize("loss", ["exponential", "polynomial"])
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_draws_links_and_gives_a_snippet(method, loss):
+    settings = {"loss": loss, "steps": 2000, "intercept": True, "regularization_path": True}
+    scene = presets.opening().edit(runs=[{"method": method, "p": 3}], log10_horizon=20, **settings)
+    assert links.from_token(links.to_token(scene)) == scene
+    results = simulate(scene, norms=compare.NORMS)
+    (run,) = results.runs
+    pictures = [plane.board(results), plane.weight_space(results), high.weights(results)]
+    drawn = classification(results, pictures)
+    has_target = any(shape["tip"].startswith("Target") for shape in pictures[0]["shapes"])
+    said = any("no target is drawn" in message["text"] for message in drawn["messages"])
+    assert has_target != said and not results.problems
+    overlaid = any("regularization" in shape["tip"] for shape in pictures[1]["shapes"])
+    assert overlaid == (has_target and run.rule.norm.smooth)
+    assert len(compare.matrix(results)["rows"]) == 1 and len(results.history()) == len(run.path)
+    namespace = {}
+    exec(snippet(results), namespace)
+    np.testing.assert_allclose(namespace["run"].weights, run.weights, rtol=1e-9)
+
+
+@pytest.mark.parametrize("points", [(), ((1, 1, 1), (1, 1, -1)), ((0, 0, 1),)])
+def test_boards_with_no_margin(points):
+    for names in (list(METHODS)[:6], list(METHODS)[6:]):
+        runs = [{"method": name} for name in names]
+        scene = Scene.create(
+            data=Points(points=points), runs=runs, steps=100, regularization_path=True
+        )
+        results = simulate(scene, norms=compare.NORMS)
+        assert compare.compare(results, [plane.weight_space(results)])["messages"]
