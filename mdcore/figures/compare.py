@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from mdcore.checks import Array
 from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
 from mdcore.figures.stage import Panel, chart_panel, stage, table_panel
-from mdcore.figures.style import numbers
+from mdcore.figures.style import numbers, pens
 from mdcore.linear.limits import Norm
 from mdcore.linear.norms import divide
 from mdcore.scenes.results import Results
@@ -20,7 +21,8 @@ _FITTED_DECADES = 2
 
 
 def compare(results: Results, pictures: Sequence[Panel]) -> dict[str, Any]:
-    return stage(results, [*race(results), matrix(results), *pictures])
+    key = [vars(pen) for pen in pens(results.scene.runs)]
+    return stage(results, [*race(results), matrix(results), *pictures]) | {"key": key}
 
 
 def fitted_rows(log10_step: Array, usable: Any) -> Any:
@@ -46,7 +48,7 @@ def race(results: Results) -> list[Panel]:
         fitted = fitted_rows(time, (frame["phase"] == "exact") & (gap > 10 * floor))
         prediction = run.rule.predict(run.problem.loss)
         rate = prediction.margin_rate
-        lines += [line(gap), *(curves.guide(pen, rate, time, gap, floor) if rate else [])]
+        lines += [line(gap), *(curves.guide(pen, rate, time, gap, floor, at_end=True) if rate else [])]
         cells = [
             prediction.limit.name if prediction.limit else "none",
             run.rule.norm.name,
@@ -64,6 +66,11 @@ def race(results: Results) -> list[Panel]:
     chart = curves.chart(
         "race", "The race", reading if lines else "No margin to race for.", axis, lines
     )
+    ends = sorted(math.log10(line.y[-1]) for line in lines if not line.guide)
+    if chart.y.limits and len(ends) > 2 and ends[0] < ends[1] - 2:
+        limits = ends[1] - 0.7, math.log10(max(line.y.max() for line in lines if not line.guide)) + 0.1
+        reading = f"{chart.reading} The leader runs off the chart; the table follows it."
+        chart = replace(chart, y=replace(chart.y, limits=limits), reading=reading)
     columns = ["Predicted limit", "Gap in", "Gap", "Fitted slope", "Bound's slope", "Bound"]
     reading = (
         "Slopes on log axes, over the last two decades of exact steps above the solver's accuracy. "

@@ -220,8 +220,10 @@ def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
     pulled = stiffness = 0.0
     for i in range(len(flow.rows)):
         pulled += by_row[1, i] * largest(flow.rows[i])
-    B, g, _ = _linearize(flow, z, w, by_row)
+    B, g, rho = _linearize(flow, z, w, by_row)
     for i in range(len(B)):
         for j in range(len(g)):
             stiffness += 4 * B[i, j] * B[i, j] * g[j]
-    return Outcome(result, work, largest(error) / largest(z), pulled / largest(z), stiffness)
+    # In stiff directions the estimate does not shrink with the span, though the step damps them.
+    damped = max(largest(_newton_direction(B, g, rho, w, error)), 0.2 * largest(error))
+    return Outcome(result, work, damped / largest(z), pulled / largest(z), stiffness)

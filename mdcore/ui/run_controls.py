@@ -60,7 +60,7 @@ def _more_methods(add: Callable[[str], None]) -> None:
     for heading, methods in (("Other optimizers", OPTIMIZERS), ("Other potentials", POTENTIALS)):
         st.markdown(f"**{heading}**")
         for name, method in methods.items():
-            label = f":primary[{method.title}] :gray[:small[{method.about}]]"
+            label = f":primary[{method.title}:] :gray[:small[{method.about}]]"
             st.button(label, type="tertiary", on_click=add, args=(name,))
 
 
