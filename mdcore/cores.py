@@ -12,8 +12,10 @@ _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 def core_count() -> int:
     """The cores that this process may use, which a container may limit."""
-    from loky import cpu_count
-
+    try:
+        from loky import cpu_count
+    except ImportError:  # A bare training machine.
+        return os.cpu_count() or 1
     return int(cpu_count())
 
 

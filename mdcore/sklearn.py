@@ -1,4 +1,4 @@
-"""Mirror descent as a scikit-learn classifier. It needs the extra `mdcore[sklearn]`."""
+"""Mirror descent as a scikit-learn classifier. It needs the optional extra `sklearn`."""
 
 import warnings
 from typing import Any, Self
@@ -12,7 +12,7 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError('mdcore.sklearn needs scikit-learn: pip install "mdcore[sklearn]"') from error
+    raise ImportError("mdcore.sklearn needs scikit-learn: pip install scikit-learn") from error
 
 import mdcore
 from mdcore import checks

@@ -1,10 +1,12 @@
 """Work in a background thread that reports its progress and can be stopped, and its pacing."""
 
+import contextvars
 import logging
-import threading
 import time
 from collections.abc import Callable
 from typing import Generic, TypeAlias, TypeVar
+
+from mdcore.turns import Work
 
 T = TypeVar("T")
 Report: TypeAlias = Callable[[float], None]
@@ -14,32 +16,27 @@ class _Stopped(BaseException):
     """Unwinds the work. It is no Exception, so that the work cannot catch it by accident."""
 
 
-class Task(Generic[T]):
+class Task(Work, Generic[T]):
     """Runs `work(report)`. The work calls `report` with the fraction done, and stops there."""
 
     def __init__(self, work: Callable[[Report], T]) -> None:
+        super().__init__()
         self.progress = 0.0
         self.result: T | None = None
         self.error = ""
-        self.stopped = False
-        self._thread = threading.Thread(target=self._run, args=(work,), name="task", daemon=True)
-        self._thread.start()
-
-    def done(self, patience: float = 0.0) -> bool:
-        self._thread.join(patience)
-        return not self._thread.is_alive()
-
-    def stop(self) -> None:
-        self.stopped = True
+        context = contextvars.copy_context()
+        self.start(lambda: context.run(self._run, work), "task")
 
     def _report(self, fraction: float) -> None:
+        self.pause()
         if self.stopped:
             raise _Stopped
         self.progress = min(1.0, max(0.0, fraction))
 
     def _run(self, work: Callable[[Report], T]) -> None:
         try:
-            self.result = work(self._report)
+            with self:
+                self.result = work(self._report)
         except _Stopped:
             pass
         except Exception as error:

@@ -2,6 +2,7 @@ import contextlib
 
 import streamlit as st
 
+from mdcore.ui import visitor
 from mdcore.ui.deep import lab
 from mdcore.ui.deep.job_list import job_list
 from mdcore.ui.deep.results import show_results
@@ -18,7 +19,7 @@ if results.open:
         show_results()
 else:
     with queue:
-        if lab.may_change():
+        if visitor.trusted():
             with contextlib.suppress(OSError):  # The list says why the database is away.
                 new_jobs(lab.job_queue())
         else:

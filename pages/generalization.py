@@ -9,7 +9,7 @@ st.markdown(
 )
 curve, best, own = st.tabs(
     ["Error against p", "Map of the best p", "Your table"],
-    key="view",
+    key="part",
     bind="query-params",
     on_change="rerun",
 )

@@ -7,7 +7,7 @@ import { Player } from "./player.js";
 import { Table } from "./table.js";
 
 const PANELS = { plane: Plane, chart: Chart, table: Table };
-const POLL_MS = 200;
+const SLOW_MS = 1500;
 const RETRY_MS = 5000;
 const stages = new WeakMap();
 
@@ -44,7 +44,7 @@ class Stage {
     this.bar = html("progress", { max: 1, "aria-label": "Progress" });
     this.stop = button("Stop", "Stop computing", () => this.tell("order", { action: "stop" }));
     this.resume = button("Run again", "Run again", () => this.tell("order", { action: "again" }));
-    this.work = html("div", { class: "ml-work" }, this.bar, this.activity, this.stop, this.resume);
+    this.work = html("div", { class: "ml-work", hidden: "" }, this.bar, this.activity, this.stop, this.resume);
     this.messages = html("div", { class: "ml-messages", role: "status" });
     this.key = html("div", { class: "ml-key" });
     this.grid = html("div", { class: "ml-grid" });
@@ -98,14 +98,15 @@ class Stage {
     });
   }
 
-  showWork({ activity, progress, stopped }) {
+  showWork({ activity, progress, stopped, poll }) {
+    clearTimeout(this.slow);
     this.work.hidden = !activity && !stopped;
     this.bar.hidden = this.stop.hidden = !activity;
     this.resume.hidden = Boolean(activity);
     this.bar.value = progress ?? 0;
     say(this.activity, activity || "Stopped early.");
     clearTimeout(this.polling);
-    if (activity) this.polling = setTimeout(() => this.poll(), POLL_MS);
+    if (activity) this.polling = setTimeout(() => this.poll(), poll);
   }
 
   // The answer cancels the retry, so questions never pile up on a busy server.
@@ -117,7 +118,17 @@ class Stage {
   tell(kind, message) {
     const id = Math.random().toString(36).slice(2);
     this.component.setStateValue(kind, { id, ...message });
+    if (kind === "edit") {
+      clearTimeout(this.slow);
+      this.slow = setTimeout(() => this.showBusy(), SLOW_MS);
+    }
     return id;
+  }
+
+  showBusy() {
+    this.work.hidden = false;
+    this.bar.hidden = this.stop.hidden = this.resume.hidden = true;
+    say(this.activity, "The server is busy. Your turn is coming.");
   }
 
   showNotes() {

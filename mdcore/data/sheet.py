@@ -1,7 +1,9 @@
 """A file's cells as numbers and text, before any column is given a role; and the size limits."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,8 +49,39 @@ class Sheet:
         return cells + self.text[column][rows] if column in self.text else cells
 
 
+@dataclass(frozen=True)
+class Allowance:
+    """Lower limits, for the visitors of a shared server."""
+
+    cells: int
+    columns: int
+    megabytes: int
+
+    def __str__(self) -> str:
+        return f"{self.cells:,} cells, {self.columns:,} columns and {self.megabytes} MB"
+
+
+_allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
+
+
+@contextmanager
+def within(allowance: Allowance) -> Iterator[None]:
+    token = _allowance.set(allowance)
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
 def check_size(rows: int = 0, columns: int = 0, size: int = 0) -> None:
     """Refuse a table past the limits. `size` is in bytes."""
+    if (a := _allowance.get()) and (
+        rows * columns > a.cells or columns > a.columns or size > a.megabytes * 1e6
+    ):
+        raise ValueError(
+            f"The table is too large for this shared server, where visitors get up to {a}. "
+            "Sign in under Deep networks, or run Mirror Lab on your own machine."
+        )
     for found, most, unit in (
         (rows, MOST_ROWS, "rows"),
         (columns, MOST_COLUMNS, "columns"),

@@ -48,7 +48,10 @@ def race(results: Results) -> list[Panel]:
         fitted = fitted_rows(time, (frame["phase"] == "exact") & (gap > 10 * floor))
         prediction = run.rule.predict(run.problem.loss)
         rate = prediction.margin_rate
-        lines += [line(gap), *(curves.guide(pen, rate, time, gap, floor, at_end=True) if rate else [])]
+        lines += [
+            line(gap),
+            *(curves.guide(pen, rate, time, gap, floor, at_end=True) if rate else []),
+        ]
         cells = [
             prediction.limit.name if prediction.limit else "none",
             run.rule.norm.name,
@@ -68,7 +71,10 @@ def race(results: Results) -> list[Panel]:
     )
     ends = sorted(math.log10(line.y[-1]) for line in lines if not line.guide)
     if chart.y.limits and len(ends) > 2 and ends[0] < ends[1] - 2:
-        limits = ends[1] - 0.7, math.log10(max(line.y.max() for line in lines if not line.guide)) + 0.1
+        limits = (
+            ends[1] - 0.7,
+            math.log10(max(line.y.max() for line in lines if not line.guide)) + 0.1,
+        )
         reading = f"{chart.reading} The leader runs off the chart; the table follows it."
         chart = replace(chart, y=replace(chart.y, limits=limits), reading=reading)
     columns = ["Predicted limit", "Gap in", "Gap", "Fitted slope", "Bound's slope", "Bound"]

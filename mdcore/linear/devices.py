@@ -1,7 +1,9 @@
 """Which engine takes the steps. torch is imported only when it may be needed."""
 
 import re
+import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 from typing import Protocol
 
 import numpy as np
@@ -36,6 +38,9 @@ class Engine(Protocol):
 
 def available_devices() -> list[str]:
     """The compiled loop, "cpu", and this machine's GPUs: "cuda:0", "cuda:1", …"""
+    # Loading torch takes seconds and 200 MB, and its CPU build has nothing to add.
+    if "torch" not in sys.modules and version("torch").endswith("+cpu"):
+        return ["cpu"]
     import torch
 
     return ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]

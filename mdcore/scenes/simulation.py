@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,11 +23,17 @@ from mdcore.linear.targets import solve_limit
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.tasks import Pace
+from mdcore.turns import Work
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.
 _SMALL_TABLE = 100  # At least this many steps of it fit in a chunk.
 _AFTER_STOP = 1.0  # Seconds that a stopped scene still gets for its fast-forward.
 _UNWATCHED = 150.0  # Seconds without a look before work stops; hidden tabs look once a minute.
+_MOST_SHARED, _SHARED_SIZE = 16, 5_000  # scenes, and entries of X or weights in each
+
+# Recent simulations by what they compute, so that a class with one scene computes it once.
+_shared: OrderedDict[tuple[object, ...], "Simulation"] = OrderedDict()
+_sharing = threading.Lock()
 
 
 class Simulation:
@@ -53,11 +60,12 @@ class Simulation:
         self._unsolved: set[str] = set()
         self._answered = threading.Event()
         self._looked = math.inf
-        self._stopped = self._cancelled = False
+        self._cancelled = False
+        self.work = Work()
 
     def start(self) -> "Simulation":
         self._looked = time.monotonic()
-        threading.Thread(target=self._run_reporting, name="simulation", daemon=True).start()
+        self.work.start(self._run_reporting, "simulation")
         return self
 
     def look(self, patience: float = 0.0) -> Results:
@@ -68,31 +76,62 @@ class Simulation:
 
     def stop(self) -> None:
         """End early, keeping what has been computed."""
-        self._stopped = True
+        self.work.stop()
 
     def cancel(self) -> None:
         """End at once: nobody wants the results any more."""
-        self._stopped = self._cancelled = True
+        self._cancelled = True
+        self.work.stop()
 
     def run(self) -> Results:
-        if self.scene.problem is not None:
+        if self.scene.problem is not None and not self._cancelled:
             self._compute(self.scene.problem)
-        self._publish(activity="", stopped=self._stopped)
+        self._publish(activity="", stopped=self.work.stopped)
         self._answered.set()
         return self._results
 
     def _run_reporting(self) -> None:
         try:
-            self.run()
+            if not self._follow():
+                with self.work:
+                    self.run()
         except Exception as error:
             if not isinstance(error, ValueError):
                 logging.getLogger(__name__).exception("A scene failed.")
             self._publish(activity="", problems=(f"This scene cannot be run. {error}",))
             self._answered.set()
 
+    def _follow(self) -> bool:
+        """Show an equal simulation's results as they come. False if this one must compute."""
+        problem = self.scene.problem
+        if problem is None or problem.X.size > _SHARED_SIZE or problem.d > _SHARED_SIZE // 25:
+            return False
+        key = self.scene.to_json(), self.device, *self._norms
+        while True:
+            with _sharing:
+                leader = _shared.pop(key, self)
+                leader = _shared[key] = self if leader.work.stopped else leader
+                if len(_shared) > _MOST_SHARED:
+                    _shared.popitem(last=False)
+            if leader is self:
+                return False
+            while not leader.work.stopped:
+                over, results = leader.work.done(0.05), leader._results
+                if self._should_stop():
+                    results, over = replace(results, activity="", stopped=True), True
+                elif results.stopped:
+                    break
+                self._results, leader._looked = results, time.monotonic()
+                if over or leader._answered.is_set():
+                    self._answered.set()
+                if over:
+                    return True
+
     def _should_stop(self) -> bool:
-        self._stopped |= time.monotonic() - self._looked > _UNWATCHED
-        return self._stopped
+        if time.monotonic() - self._looked > _UNWATCHED:
+            self.work.stop()
+        self.work.pause()
+        return self.work.stopped
 
     def _publish(self, **changes: Any) -> None:
         self._results = replace(self._results, **changes)

@@ -6,6 +6,7 @@ from typing import TypeVar
 import streamlit as st
 
 from mdcore.tasks import Report, Task
+from mdcore.ui import visitor
 from mdcore.ui.text import plain
 
 T = TypeVar("T")
@@ -27,7 +28,9 @@ def in_background(
     tasks = st.session_state.setdefault(_TASKS, {})
     if slot not in tasks or tasks[slot][0] != inputs:
         forget(slot)
-        tasks[slot] = inputs, Task(work)
+        with visitor.allowance():
+            tasks[slot] = inputs, Task(work)
+        visitor.own(tasks[slot][1])
         tasks[slot][1].done(_PATIENCE)
     task: Task[T] = tasks[slot][1]
 
@@ -40,7 +43,7 @@ def in_background(
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if working:
-                st.progress(task.progress, label)
+                st.progress(task.progress, visitor.BUSY if task.busy else label)
                 st.button("Stop", key=f"{slot}.stop", on_click=task.stop, disabled=task.stopped)
             elif task.error:
                 st.error(plain(task.error), icon=":material/error:")

@@ -15,6 +15,7 @@ from mdcore.figures.style import colour
 from mdcore.generalization import folds, teacher
 from mdcore.generalization.teacher import Setup
 from mdcore.generalization.trials import Summary, Sweep, name_of, rows_of
+from mdcore.ui import visitor
 from mdcore.ui.background import in_background
 from mdcore.ui.stage import gallery
 from mdcore.ui.text import plain
@@ -22,7 +23,7 @@ from mdcore.ui.upload import show_notes, table_dialog
 
 T = TypeVar("T")
 # These keep one trial to some seconds. `mdcore generalize` has no such limits.
-MOST_ENTRIES, MOST_WORK = 500_000, 2 * 10**9
+MOST_ENTRIES, _STUDENT_ENTRIES, MOST_WORK = 500_000, 200_000, 2 * 10**9
 _TABLE, _FOLDS = "generalization.table", "generalization.folds"
 _NOISE = "“Within the noise” means a paired t-test against the best p, at 95%."
 
@@ -63,8 +64,9 @@ def teacher_controls() -> Setup:
 
 
 def _fits(n: int, d: int, steps: int) -> bool:
-    if n * d > MOST_ENTRIES:
-        problem = f"This page takes up to {MOST_ENTRIES:,} entries, and {n:,} × {d:,} is more."
+    most = MOST_ENTRIES if visitor.trusted() else _STUDENT_ENTRIES
+    if n * d > most:
+        problem = f"This page takes up to {most:,} entries, and {n:,} × {d:,} is more."
     elif n * d * steps > MOST_WORK:
         problem = f"At this size the finite run may have up to {MOST_WORK // (n * d):,} steps."
     else:

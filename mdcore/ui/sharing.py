@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from mdcore.data.sheet import MOST_MEGABYTES
 from mdcore.scenes import links
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.snippet import SCENE_FILE, snippet
+from mdcore.ui import visitor
 from mdcore.ui.workbench import Workbench
 
 
@@ -42,7 +42,7 @@ def _share(bench: Workbench) -> None:
             "json",
             key=key,
             on_change=open_file,
-            max_upload_size=MOST_MEGABYTES,
+            max_upload_size=visitor.megabytes(),
         )
 
 

@@ -11,6 +11,7 @@ from mdcore.scenes import links
 from mdcore.scenes.results import Results
 from mdcore.scenes.simulation import Simulation
 from mdcore.tasks import Pace
+from mdcore.ui import visitor
 from mdcore.ui.data_controls import set_points
 from mdcore.ui.routes import stage_address
 from mdcore.ui.workbench import Workbench
@@ -75,12 +76,15 @@ def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], An
             shown.simulation, shown.results = simulation, results
             shown.revision += 1
         shown.answers += bool(results.activity)  # Each answer prompts the browser's next question.
+        busy = bool(results.activity) and simulation.work.busy
         state = {
             "revision": shown.revision,
             "generation": bench.generation,
             "edit": shown.heard.get("edit"),
             "answers": shown.answers,
-            "activity": results.activity,
+            "activity": visitor.BUSY if busy else results.activity,
+            "busy": busy,
+            "poll": 1500 if busy else max(200, len(shown.figures) // 1000),  # milliseconds
             "progress": results.progress,
             "stopped": results.stopped,
         }

@@ -3,12 +3,11 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from mdcore.scenes import presets
-from mdcore.scenes.simulation import simulate
+from mdcore.scenes.warm import warm_up
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    print("Loading the compiled loops. The first start compiles them, which takes 20 seconds.")
-    simulate(presets.opening())
+    print("Loading the compiled loops. The first start compiles them, which takes half a minute.")
+    warm_up()
     yield

@@ -11,9 +11,10 @@ import streamlit as st
 from mdcore.data import tables
 from mdcore.data.formats import SUFFIXES, load_sheet
 from mdcore.data.scaling import SCALINGS
-from mdcore.data.sheet import LIMITS, MOST_MEGABYTES, Sheet
+from mdcore.data.sheet import Sheet
 from mdcore.scenes.scene import Start
 from mdcore.scenes.sources import from_table
+from mdcore.ui import visitor
 from mdcore.ui.background import forget, in_background
 from mdcore.ui.text import plain
 from mdcore.ui.workbench import Workbench
@@ -82,7 +83,7 @@ def _choose(
 ) -> tuple[tables.Table, bool] | None:
     label = "A CSV, TSV, XLSX, Parquet or NPZ file, with one row for each example"
     file = st.file_uploader(
-        label, SUFFIXES, max_upload_size=MOST_MEGABYTES, help=f"Up to {LIMITS}."
+        label, SUFFIXES, max_upload_size=visitor.megabytes(), help=f"Up to {visitor.limits()}."
     )
     if file is None:
         return None

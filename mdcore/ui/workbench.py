@@ -9,6 +9,7 @@ from mdcore.paths import APP
 from mdcore.scenes import links
 from mdcore.scenes.scene import Scene, explain
 from mdcore.scenes.simulation import Simulation
+from mdcore.ui import visitor
 from mdcore.ui.text import plain
 
 _BENCHES, _HANDED_OVER = "workbenches", "handed_over"
@@ -36,7 +37,8 @@ class Workbench:
     def attempt(self, build: Callable[[], Scene], *, fresh: bool = False) -> bool:
         """Take the scene that `build` returns, or keep the present one and say why."""
         try:
-            scene = build()
+            with visitor.allowance():
+                scene = build()
             _check_page(self.name, scene)
         except ValueError as error:
             self.error = explain(error)
@@ -60,6 +62,7 @@ class Workbench:
         earlier = old.look() if old else None
         new = Simulation(self.scene, device=self.device, norms=norms, earlier=earlier)
         self._simulation = new.start()
+        visitor.own(new.work)
         return new
 
     def run_again(self) -> None:

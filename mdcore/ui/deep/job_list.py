@@ -11,6 +11,7 @@ import streamlit as st
 from mdcore.jobs.job import ACTIVE, STATES, Job
 from mdcore.jobs.queue import LIMIT, JobQueue
 from mdcore.paths import home
+from mdcore.ui import visitor
 from mdcore.ui.deep import lab
 from mdcore.ui.text import plain
 
@@ -34,7 +35,7 @@ def _list(queue: JobQueue) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         summary = ", ".join(f"{count} {state}" for state, count in counts.items())
         st.subheader(f"Jobs: {summary or 'none yet'}", anchor=False, width="stretch")
-        if lab.may_change() and len(jobs) > 1:
+        if visitor.trusted() and len(jobs) > 1:
             _for_all(jobs)
     pages = math.ceil(len(jobs) / _PER_PAGE)
     page = st.pagination(pages, key="deep.page") if pages > 1 else 1
@@ -78,7 +79,7 @@ def _row(queue: JobQueue, job: Job) -> None:
             if log.open:
                 text = queue.log(job.id) or "No worker has taken this job yet."
                 log.container(width=680).code(text, language=None, height=300, wrap_lines=True)
-            if lab.may_change():
+            if visitor.trusted():
                 _actions(job)
         if job.state == "running":
             st.progress(min(1.0, job.live.done / job.settings.epochs))

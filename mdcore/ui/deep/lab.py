@@ -9,9 +9,10 @@ import streamlit as st
 from mdcore.jobs import access
 from mdcore.jobs.queue import JobQueue
 from mdcore.paths import home
+from mdcore.ui import visitor
 from mdcore.ui.text import plain
 
-_INSTRUCTOR, _NEWS, _PASSWORD = "deep.instructor", "deep.news", "deep.password"
+_NEWS, _PASSWORD = "deep.news", "deep.password"
 _gate = access.Gate()
 
 
@@ -25,18 +26,10 @@ def _open(address: str | None, folder: str) -> JobQueue:
     return JobQueue(address)
 
 
-def _local() -> bool:
-    return access.is_local(st.get_option("server.address"), st.context.headers.to_dict())
-
-
-def may_change() -> bool:
-    return _local() or bool(st.session_state.get(_INSTRUCTOR))
-
-
 def change(action: Callable[[JobQueue], str]) -> None:
     """The one way from the page to a change. `action` returns what to tell the visitor."""
     try:
-        if not may_change():
+        if not visitor.trusted():
             raise ValueError("Only the instructor may do that.")
         st.session_state[_NEWS] = "done", action(job_queue())
     except (ValueError, OSError) as error:
@@ -69,10 +62,12 @@ def sign_in() -> None:
             except ValueError as error:
                 st.error(str(error))
             else:
-                st.session_state[_INSTRUCTOR] = True
+                st.session_state[visitor.INSTRUCTOR] = True
                 st.rerun()
 
 
 def sign_out() -> None:
-    if st.session_state.get(_INSTRUCTOR):
-        st.button("Sign out", type="tertiary", on_click=st.session_state.pop, args=(_INSTRUCTOR, 0))
+    if st.session_state.get(visitor.INSTRUCTOR):
+        st.button(
+            "Sign out", type="tertiary", on_click=st.session_state.pop, args=(visitor.INSTRUCTOR, 0)
+        )

@@ -8,6 +8,7 @@ from mdcore.deep.results import MAX_BYTES, Result
 from mdcore.jobs.job import duration
 from mdcore.jobs.queue import JobQueue
 from mdcore.jobs.store import IMPORTED
+from mdcore.ui import visitor
 from mdcore.ui.deep import lab
 from mdcore.ui.text import plain
 from mdcore.ui.widgets import folded
@@ -50,7 +51,7 @@ def _own(id: str, run: Result) -> None:
         return "Removed the imported result." * bool(queue.results.delete_imported(id))
 
     if id.startswith(IMPORTED):
-        if lab.may_change():
+        if visitor.trusted():
             st.button("Remove this import", on_click=lab.change, args=(remove,))
     elif path := lab.job_queue().results.weights(id):
         name = f"{run.name}.safetensors"
@@ -78,7 +79,7 @@ def imports() -> None:
         return f"Imported {added} of {len(files)}." + f" {known} were here already." * bool(known)
 
     with panel:
-        if not lab.may_change():
+        if not visitor.trusted():
             lab.sign_in()
             return
         st.file_uploader(
