@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mdcore.paths import APP, ASSETS
+from mdcore.ui import views
 from mdcore.ui.routes import routes
 from mdcore.ui.startup import lifespan
 
@@ -13,9 +14,10 @@ def main() -> None:
         "Mirror Lab", str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=300
     )
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
-    st.html(ASSETS / "page.css")
+    views.style()
     pages = [
         st.Page(APP / "pages/playground.py", title="Playground", default=True),
+        st.Page(APP / "pages/lessons.py", title="Lessons"),
         st.Page(APP / "pages/high_dimensions.py", title="High dimensions"),
         st.Page(APP / "pages/regression.py", title="Regression"),
         st.Page(APP / "pages/compare.py", title="Compare"),

@@ -59,10 +59,11 @@ async def lecture(
         await asyncio.wait([attending], timeout=5)
     everyone = attending.result()
     median, late = np.percentile(waits, [50, 95])
+    errors, busy = sum(len(s.errors) for s in everyone), sum(s.saw_busy for s in everyone)
     print(
-        f"{students} students, every {every:g} s{title}: {len(waits)} edits; median {median:.3f} s, "
-        f"95% {late:.3f} s, slowest {max(waits):.2f} s; {sum(len(s.errors) for s in everyone)} errors; "
-        f"{sum(s.saw_busy for s in everyone)} told busy; at most {max(memory):.0f} MB",
+        f"{students} students, every {every:g} s{title}: {len(waits)} edits; "
+        f"median {median:.3f} s, 95% {late:.3f} s, slowest {max(waits):.2f} s; "
+        f"{errors} errors; {busy} told busy; at most {max(memory):.0f} MB",
         flush=True,
     )
     if seconds >= 120:

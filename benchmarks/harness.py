@@ -34,7 +34,7 @@ def server(
     """Run `mdcore serve` on a free port, and give its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    address = f"http://127.0.0.1:{port}"
+    address = f"http://127.0.0.1:{port}{os.environ.get('MDCORE_BASE_PATH', '')}"
     process = subprocess.Popen([*command, "serve", "--port", str(port), *options], cwd=folder)
     try:
         deadline = time.monotonic() + 180

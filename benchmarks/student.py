@@ -63,7 +63,7 @@ class Visitor:
 
     async def _read(self) -> None:
         async for data in self._socket:
-            message = ForwardMsg.FromString(data)  # type: ignore[arg-type]
+            message = ForwardMsg.FromString(data)
             element = message.delta.new_element
             if message.HasField("navigation"):
                 self._script = message.navigation.page_script_hash

@@ -2,7 +2,7 @@
 
 import { button, card, download, html } from "./dom.js";
 
-const MARGIN = { l: 52, r: 16, t: 6, b: 40 };
+const MARGIN = { t: 6, r: 16, b: 40, l: 52 };
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 
 // Streamlit's own charts overwrite window.Plotly, so this copy is kept by reference.
@@ -16,7 +16,9 @@ export class Chart {
     this.stage = stage;
     this.plot = html("div");
     this.veil = html("div", { class: "ml-veil" });
-    const inset = `inset:${MARGIN.t}px ${MARGIN.r}px ${MARGIN.b}px ${MARGIN.l}px`;
+    const { scale } = stage.theme;
+    this.margin = Object.fromEntries(Object.entries(MARGIN).map(([side, size]) => [side, size * scale]));
+    const inset = `inset:${Object.values(this.margin).join("px ")}px`;
     this.body = html("div", { class: `ml-plot ${panel.tall ? "ml-tall" : ""}`, role: "img", style: panel.height ? `height:${panel.height}px` : null }, this.plot, html("div", { class: "ml-window", style: inset }, this.veil));
     this.card = card("chart", this.body);
     this.element = this.card.element;
@@ -33,17 +35,17 @@ export class Chart {
   update(panel) {
     this.panel = panel;
     this.card.describe(panel);
-    this.body.setAttribute("aria-label", `${panel.title}. ${panel.reading}`);
+    this.body.setAttribute("aria-label", `${panel.title}. ${panel.summary}`);
     return this.draw();
   }
 
   layout(size) {
-    const { text, background, font } = this.stage.theme;
+    const { text, background, font, scale } = this.stage.theme;
     const { xaxis, yaxis, shapes } = structuredClone(this.panel.figure.layout);
     const style = (axis, zoomed) => ({
       ...axis,
       ...(zoomed && { range: [...zoomed], autorange: false }),
-      title: { ...axis.title, standoff: 4, font: { size: 12 } },
+      title: { ...axis.title, standoff: 4, font: { size: 12 * scale } },
       gridcolor: "rgba(138,143,156,0.18)",
       zerolinecolor: "rgba(138,143,156,0.5)",
       tickangle: 0,
@@ -56,8 +58,8 @@ export class Chart {
       shapes,
       xaxis: style(xaxis, this.zoom.xaxis),
       yaxis: style(yaxis, this.zoom.yaxis),
-      margin: { ...MARGIN, autoexpand: false },
-      font: { color: text, family: font, size: 11 },
+      margin: { ...this.margin, autoexpand: false },
+      font: { color: text, family: font, size: 11 * scale },
       paper_bgcolor: background,
       plot_bgcolor: background,
       showlegend: false,
@@ -66,13 +68,21 @@ export class Chart {
     };
   }
 
+  traces() {
+    const { scale, background } = this.stage.theme;
+    const shadow = ["1px 1px", "-1px 1px", "1px -1px", "-1px -1px", "2px 0", "-2px 0"].map((side) => `${side} 1px ${background}`).join();
+    return this.panel.figure.data.map((trace) =>
+      trace.line ? { ...trace, line: { ...trace.line, width: trace.line.width * scale } } : { ...trace, textfont: { shadow, weight: 600 } },
+    );
+  }
+
   async draw() {
     const Plotly = await loaded;
     const first = !this.plot.layout;
     this.width = this.body.clientWidth;
     if (!this.width) return;
     const size = { width: this.width, height: this.body.clientHeight };
-    await Plotly.react(this.plot, this.panel.figure.data, this.layout(size), CONFIG);
+    await Plotly.react(this.plot, this.traces(), this.layout(size), CONFIG);
     if (first) {
       this.plot.on("plotly_relayout", (change) => this.onZoom(change));
       this.plot.ondblclick = () => this.fit();
@@ -96,7 +106,7 @@ export class Chart {
   seek() {
     const [from, to] = this.plot.layout?.xaxis.range ?? [0, 0];
     const { position, timeline } = this.stage.player;
-    const share = !timeline || position >= timeline.at.at(-1) || to === from ? 1.1 : Math.max(0, (position - from) / (to - from));
+    const share = !timeline || this.panel.timeless || position >= timeline.at.at(-1) || to === from ? 1.1 : Math.max(0, (position - from) / (to - from));
     this.veil.style.transform = `translateX(${100 * share}%)`;
   }
 
@@ -110,7 +120,7 @@ export class Chart {
       margin: { l: 70, r: 20, t: 44, b: 52 },
       showlegend: true,
     };
-    const address = await (await loaded).toImage({ data: this.panel.figure.data, layout }, { format: "svg", ...size });
+    const address = await (await loaded).toImage({ data: this.traces(), layout }, { format: "svg", ...size });
     download(`${this.panel.name}.svg`, "image/svg+xml", decodeURIComponent(address.slice(address.indexOf(",") + 1)));
   }
 

@@ -42,6 +42,11 @@ export function swatch(run) {
   return svg("svg", { width: 26, height: 10, "aria-hidden": true }, svg("line", { ...line, ...dashes }));
 }
 
+// A run's line and name, and its mark if the name does not give it.
+export function legend(run) {
+  return [swatch(run), run.label + (run.mark && !run.label.includes("p = ") ? ` (${run.mark})` : "")];
+}
+
 export function format(value, digits = 6) {
   if (value === null || value === undefined) return "–";
   if (typeof value === "string") return value;

@@ -1,5 +1,6 @@
 // A picture in the plane that can be zoomed, panned and saved, with an editor if it is the board.
 
+import { Aim } from "./aim.js";
 import { button, card, download, format, html, set, svg } from "./dom.js";
 import { Editor } from "./editor.js";
 import { marker, Shape } from "./shapes.js";
@@ -13,7 +14,7 @@ export class Plane {
 
   constructor(stage, panel) {
     this.stage = stage;
-    this.view = new View(!panel.stretch);
+    this.view = new View(!panel.stretch, stage.theme.scale);
     const id = `ml-clip-${++planes}`;
     const clipped = () => svg("g", { "clip-path": `url(#${id})` });
     this.clip = svg("rect");
@@ -25,6 +26,7 @@ export class Plane {
     this.card = card("plane", this.surface);
     this.element = this.card.element;
     if (panel.mostPoints) this.editor = new Editor(this);
+    else if (panel.aim) this.editor = new Aim(this);
     this.card.tools.append(
       button("−", "Zoom out", () => this.zoom(1 / 1.5)),
       button("+", "Zoom in", () => this.zoom(1.5)),
@@ -43,14 +45,15 @@ export class Plane {
     this.panel = panel;
     view.ticks = panel.ticks;
     this.card.describe(panel);
-    set(this.surface, { "aria-label": `${panel.title}. ${panel.reading}` });
+    const classes = (panel.classes ?? []).map((name, k) => `${(panel.points ?? []).filter((point) => point[2] > 0 === !k).length} points of class ${name}.`);
+    set(this.surface, { "aria-label": [`${panel.title}.`, ...classes, panel.reading].join(" ") });
     if (this.editor) this.editor.receive(panel, fresh);
     else this.points = panel.points ?? [];
     // The board keeps still while it is drawn on. Other pictures follow their content.
     const stays = this.editor && !fresh && this.points.every((point) => view.holds(view.toScreen(point)));
     if (fresh || !(view.chosen || stays || this.gesture)) view.fit(panel.extent);
     this.shapes = panel.shapes.map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
-    const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).map(({ element }) => element);
+    const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).flatMap(({ element, mark }) => (mark ? [element, mark] : element));
     this.layers.still.replaceChildren(...elements(false));
     this.layers.moving.replaceChildren(...elements(true));
     this.refocus();
@@ -68,7 +71,7 @@ export class Plane {
   }
 
   drawPoints() {
-    const size = this.points.length > 400 ? 2.5 : this.points.length > 60 ? 4 : 5.5;
+    const size = this.view.type * (this.points.length > 400 ? 2.5 : this.points.length > 60 ? 4 : 5.5);
     const markers = this.points.map((point) => {
       const element = marker(point[2], this.view.toScreen(point), this.stage.theme, size);
       element.append(svg("title", {}, this.nameOf(point)));

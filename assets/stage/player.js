@@ -139,5 +139,6 @@ export class Player {
     else if (event.key === " ") this.toggle.click();
     else return;
     event.preventDefault();
+    event.stopPropagation();
   }
 }

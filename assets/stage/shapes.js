@@ -41,12 +41,23 @@ const OUTLINES = {
   bars: (shape, view, cursor) => between(shape, cursor).map((value, j) => box(view, j + 1, 0.38, shape.base, shape.base + value)).join(""),
   marks: ({ heights }, view) => heights.map((y, j) => through([-0.5, 0.5].map((side) => view.toScreen([j + 1 + side, y])))).join(""),
   column: ({ at }, view) => box(view, at, 0.5, view.extent[2], view.extent[3]),
-  rings: ({ points, radius }, view) => points.map((point) => circle(view.toScreen(point), radius)).join(""),
+  rings: ({ points, radius }, view) => points.map((point) => circle(view.toScreen(point), radius * view.type)).join(""),
   trail(shape, view, cursor) {
     const pixels = [...shape.rows.slice(0, cursor.row + 1), between(shape, cursor)].map((point) => view.toScreen(point));
     return through(pixels) + circle(pixels.at(-1), 1) + circle(pixels.at(-1), 3);
   },
 };
+
+// Where a run's mark goes: beside a trail's head, or on a line, with targets on the other side.
+function markPlace(shape, view, cursor) {
+  const now = shape.rows ? between(shape, cursor) : shape.line;
+  if (shape.kind === "trail") return view.toScreen(now).map((pixel) => pixel + 11 * view.type);
+  const [from, to] = ends(view, now).sort((a, b) => (shape.rows ? a[0] - b[0] : b[0] - a[0]));
+  if (!from) return [-99, -99];
+  const reach = Math.min(view.box.width, view.box.height) * (0.46 - 0.045 * shape.run);
+  const share = 0.5 + reach / Math.hypot(to[0] - from[0], to[1] - from[1]);
+  return from.map((pixel, axis) => pixel + share * (to[axis] - pixel));
+}
 
 const STATIC_FIRST = { band: 0, polygon: 0 };
 
@@ -62,21 +73,27 @@ export class Shape {
       fill: fill ? spec.color : "none",
       "fill-opacity": fill,
       stroke: spec.color || theme.text,
-      "stroke-width": spec.kind === "band" ? 0.5 : (spec.width ?? 1.5),
+      "stroke-width": spec.kind === "band" ? 0.5 : theme.scale * (spec.width ?? 1.5),
       "stroke-opacity": spec.kind === "band" ? 0.5 : null,
       "stroke-dasharray": spec.kind === "rings" || spec.kind === "band" ? null : spec.dash.join(" ") || null,
       "stroke-linejoin": "round",
     });
     if (spec.tip) this.element.append(svg("title", {}, spec.tip));
+    const halo = { stroke: theme.background, "stroke-width": 4, "paint-order": "stroke", "stroke-linejoin": "round" };
+    const lettering = { fill: theme.text, "font-size": 11 * theme.scale, "font-weight": spec.rows ? 700 : 400, "text-anchor": "middle", dy: "0.35em" };
+    if (spec.mark) this.mark = svg("text", { ...halo, ...lettering }, spec.mark);
   }
 
   draw(view, cursors) {
     const d = OUTLINES[this.spec.kind](this.spec, view, cursors[this.spec.run]);
-    if (d !== this.d) set(this.element, { d: (this.d = d) });
+    if (d === this.d) return;
+    set(this.element, { d: (this.d = d) });
+    if (this.mark) set(this.mark, { transform: `translate(${pair(markPlace(this.spec, view, cursors[this.spec.run]))})` });
   }
 
   dim(focused) {
-    set(this.element, { opacity: focused === null || this.spec.run === null || this.spec.run === focused ? null : 0.12 });
+    const opacity = focused === null || this.spec.run === null || this.spec.run === focused ? null : 0.12;
+    for (const element of [this.element, this.mark]) if (element) set(element, { opacity });
   }
 }
 

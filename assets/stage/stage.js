@@ -1,13 +1,14 @@
 // The stage: lays out the server's panels and keeps them all at the player's time.
 
 import { Chart } from "./chart.js";
-import { button, html, lastAtMost, say, swatch } from "./dom.js";
+import { button, html, lastAtMost, legend, say, swatch } from "./dom.js";
 import { Plane } from "./plane.js";
 import { Player } from "./player.js";
 import { Table } from "./table.js";
 
 const PANELS = { plane: Plane, chart: Chart, table: Table };
 const SLOW_MS = 1500;
+const PRESENTER_KEYS = { ArrowLeft: -5, PageUp: -5, ArrowRight: 5, PageDown: 5, Home: -1e9, End: 1e9 };
 const RETRY_MS = 5000;
 const stages = new WeakMap();
 
@@ -51,19 +52,31 @@ class Stage {
     this.notes = html("section", { class: "ml-notes" });
     this.element = html("div", { class: "ml-stage" }, this.player.element, this.key, this.grid, this.notes, this.work);
     root.append(this.element);
+    document.addEventListener("keydown", this.onKey);
   }
+
+  // A presenter needs no focus: Space plays, and the arrows or a clicker step, if no lesson does.
+  onKey = (event) => {
+    const frames = !this.data?.lesson && PRESENTER_KEYS[event.key];
+    if (!(this.theme?.scale > 1 && this.data.timeline) || event.target.closest("input, select, textarea")) return;
+    if (frames) this.player.step(frames);
+    else if (event.key === " " && !event.target.closest("button")) this.player.toggle.click();
+    else return;
+    event.preventDefault();
+  };
 
   update(component) {
     this.component = component;
     const { figures, ...state } = component.data;
-    showInAddress(...state.link);
+    if (state.link) showInAddress(...state.link);
     this.showWork(state);
     const style = getComputedStyle(this.element);
     const [text, background] = ["text", "background"].map((name) => style.getPropertyValue(`--st-${name}-color`).trim());
-    const signature = [state.revision, state.edit, text].join();
+    const scale = Number(style.getPropertyValue("--ml-scale")) || 1;
+    const signature = [state.revision, state.edit, text, scale].join();
     if (signature === this.signature) return;
     this.signature = signature;
-    this.theme = { text, background, font: style.fontFamily };
+    this.theme = { text, background, font: style.fontFamily, scale };
     const data = (this.data = { ...state, ...JSON.parse(figures) });
     // Until a new scene has its first results, the old figures stay, so that nothing flickers.
     const waiting = data.activity && !data.runs.length && this.runs;
@@ -75,16 +88,23 @@ class Stage {
     this.runs = data.runs;
     if (this.focused >= this.runs.length) this.focused = null;
     this.player.element.hidden = !data.timeline;
+    if (data.lesson && data.generation !== this.generation) {
+      this.player.pause();
+      this.player.untouched = true;
+    }
+    this.generation = data.generation;
     if (data.timeline) this.player.load(data.timeline);
-    this.key.replaceChildren(...(data.key ?? []).map((pen) => html("span", {}, swatch(pen), pen.label)));
+    this.key.replaceChildren(...(data.key ?? []).map((pen) => html("span", {}, ...legend(pen))));
     const names = data.panels.map((panel) => panel.name);
-    if (names.join() !== [...this.panels.keys()].join()) {
+    const arrangement = [this.theme.scale, ...names].join();
+    if (arrangement !== this.arrangement) {
+      this.arrangement = arrangement;
       for (const panel of this.panels.values()) panel.remove();
       this.panels = new Map(data.panels.map((panel) => [panel.name, new PANELS[panel.kind](this, panel)]));
       const elements = [...this.panels.values()].map((panel) => panel.element);
       data.panels.forEach(({ span }, k) => span && (elements[k].dataset.span = span));
       // Messages come below the pictures, so that the board does not move under a dragged point.
-      elements.splice(Math.max(0, data.panels.findIndex((panel) => panel.kind !== "plane")), 0, this.messages);
+      elements.splice([...data.panels, {}].findIndex((panel) => panel.kind !== "plane"), 0, this.messages);
       this.grid.replaceChildren(...elements);
     }
     this.messages.replaceChildren(...data.messages.map(({ level, text }) => html("p", { class: `ml-${level}` }, text)));
@@ -118,7 +138,7 @@ class Stage {
   tell(kind, message) {
     const id = Math.random().toString(36).slice(2);
     this.component.setStateValue(kind, { id, ...message });
-    if (kind === "edit") {
+    if (kind === "edit" || kind === "aim") {
       clearTimeout(this.slow);
       this.slow = setTimeout(() => this.showBusy(), SLOW_MS);
     }
@@ -136,7 +156,7 @@ class Stage {
       const verdict = html("b", {}, `${run.label}: ${run.covered ? "covered" : "not covered"}.`);
       return html("li", {}, swatch(run), html("span", {}, verdict, ` ${run.note}`));
     });
-    this.notes.hidden = !items.length;
+    this.notes.hidden = !items.length || Boolean(this.data.lesson);
     this.notes.replaceChildren(html("h3", {}, "Does the theory cover these runs?"), html("ul", {}, ...items));
   }
 
@@ -162,6 +182,7 @@ class Stage {
 
   remove() {
     clearTimeout(this.polling);
+    document.removeEventListener("keydown", this.onKey);
     this.player.pause();
     for (const panel of this.panels.values()) panel.remove();
     this.element.remove();

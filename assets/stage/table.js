@@ -1,6 +1,6 @@
 // A table of numbers that follows the player. It is also the legend: a click singles out a run.
 
-import { button, card, download, format, html, say, set, swatch } from "./dom.js";
+import { button, card, download, format, html, legend, say, set } from "./dom.js";
 
 export class Table {
   constructor(stage, panel) {
@@ -19,7 +19,7 @@ export class Table {
     if (panel.phase) heads.push(html("th", { scope: "col", class: "ml-phase" }, "Now"));
     this.rows = panel.rows.map((spec) => {
       const run = this.stage.runs[spec.run];
-      const name = run ? button([swatch(run), run.label], `Single out ${run.label}`, () => this.stage.focus(spec.run)) : html("span", {}, spec.label);
+      const name = run ? button(legend(run), `Single out ${run.label}`, () => this.stage.focus(spec.run)) : html("span", {}, spec.label);
       const cells = spec.cells.map(() => html("td"));
       const phase = panel.phase ? [html("td", { class: "ml-phase" })] : [];
       return { spec, run, name, cells, phase: phase[0], element: html("tr", {}, html("th", { scope: "row" }, name), ...cells, ...phase) };

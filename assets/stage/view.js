@@ -16,13 +16,15 @@ export class View {
   ticks = null; // for each axis, [place, label] pairs in place of round numbers
   chosen = false; // by the user, so that new data leaves it alone
 
-  constructor(sameScale) {
+  constructor(sameScale, type) {
+    this.type = type; // how much larger than usual the lettering is
     this.sameScale = sameScale;
   }
 
   get box() {
-    const { right, top, bottom } = MARGIN;
-    const left = Math.max(MARGIN.left, ...(this.ticks?.[1] ?? []).map(([, label]) => 8 + 5.8 * label.length));
+    const { right, top } = MARGIN;
+    const bottom = this.type * MARGIN.bottom;
+    const left = this.type * Math.max(MARGIN.left, ...(this.ticks?.[1] ?? []).map(([, label]) => 8 + 5.8 * label.length));
     return { x: left, y: top, width: Math.max(1, this.width - left - right), height: Math.max(1, this.height - top - bottom) };
   }
 
@@ -87,7 +89,7 @@ export class View {
 
   roundTicks(axis, low, high) {
     // Where the other axis has labels of its own, this one counts things.
-    const step = Math.max(this.roundStep(48, axis), this.ticks ? 1 : 0);
+    const step = Math.max(this.roundStep(48 * this.type, axis), this.ticks ? 1 : 0);
     const first = Math.ceil(low / step);
     const count = Math.min(100, Math.floor(high / step) - first + 1);
     return Array.from({ length: count }, (_, k) => (first + k) * step).map((value) => [value, tickLabel(value)]);
@@ -96,20 +98,20 @@ export class View {
   grid(titles, { text }) {
     const { x, y, width, height } = this.box;
     const [low, high] = [this.toData([x, y + height]), this.toData([x + width, y])];
-    const label = (content, attributes) => svg("text", { fill: text, "fill-opacity": 0.75, "font-size": 12, ...attributes }, content);
+    const label = (content, attributes) => svg("text", { fill: text, "fill-opacity": 0.75, "font-size": 12 * this.type, ...attributes }, content);
     const parts = [svg("rect", { ...this.box, fill: "none", stroke: text, "stroke-opacity": 0.2 })];
     for (const axis of [0, 1]) {
       for (const [value, name] of this.ticks?.[axis] ?? this.roundTicks(axis, low[axis], high[axis])) {
         if (value < low[axis] || value > high[axis]) continue;
         const at = this.toScreen([value, value])[axis];
         const ends = axis ? { x1: x, x2: x + width, y1: at, y2: at } : { x1: at, x2: at, y1: y, y2: y + height };
-        const place = axis ? { x: x - 5, y: at + 4, "text-anchor": "end" } : { x: at, y: y + height + 14, "text-anchor": "middle" };
+        const place = axis ? { x: x - 5, y: at + 4, "text-anchor": "end" } : { x: at, y: y + height + 14 * this.type, "text-anchor": "middle" };
         parts.push(svg("line", { ...ends, stroke: text, "stroke-opacity": value && !this.ticks?.[axis] ? 0.07 : 0.25 }), label(name, place));
       }
     }
     const centred = { "text-anchor": "middle" };
     parts.push(label(titles[0], { x: this.middle[0], y: this.height - 5, ...centred }));
-    parts.push(label(titles[1], { transform: `translate(11 ${this.middle[1]}) rotate(-90)`, ...centred }));
+    parts.push(label(titles[1], { transform: `translate(${11 * this.type} ${this.middle[1]}) rotate(-90)`, ...centred }));
     return parts;
   }
 }

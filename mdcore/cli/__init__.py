@@ -9,7 +9,7 @@ from mdcore.cli.generalize import generalize
 from mdcore.cli.jobs import jobs
 from mdcore.cli.reproduce import reproduce
 from mdcore.cli.run import run
-from mdcore.cli.serve import serve
+from mdcore.cli.serve import health, serve
 from mdcore.cli.train import train
 from mdcore.cli.worker import worker
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command()(health)
 app.command()(run)
 app.command()(generalize)
 app.command()(reproduce)

@@ -3,6 +3,8 @@
 import os
 import socket
 from contextlib import nullcontext
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 import typer
@@ -11,10 +13,38 @@ from mdcore.cli import settings
 from mdcore.jobs.supervisor import local_workers
 from mdcore.paths import APP
 
+BasePath = Annotated[
+    str, typer.Option(envvar="MDCORE_BASE_PATH", help="The sub-path behind a proxy, as in /lab.")
+]
+
+
+def health(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501, base_path: BasePath = ""
+) -> None:
+    """Exit with 0 if the dashboard on this machine answers, else with 1."""
+    connection = HTTPConnection("127.0.0.1", port, timeout=5)
+    try:
+        connection.request("GET", str(PurePosixPath("/", base_path.strip("/"), "_stcore/health")))
+        answer = connection.getresponse().reason
+    except (OSError, HTTPException) as error:
+        answer = str(error)
+    print(answer)
+    raise typer.Exit(int(answer != "OK"))
+
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
+    base_path: BasePath = "",
+    lessons: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="MDCORE_LESSONS",
+            exists=True,
+            file_okay=False,
+            help="A folder of your own lessons.",
+        ),
+    ] = None,
     database: settings.Database = None,
     workers: Annotated[bool, typer.Option(help="Train queued jobs on this machine.")] = True,
 ) -> None:
@@ -33,8 +63,12 @@ def serve(
         database_url(database)
         os.environ["MDCORE_DATABASE"] = database
 
+    if lessons:
+        os.environ["MDCORE_LESSONS"] = str(lessons.resolve())
+
     from streamlit.web import cli
 
     options = [f"--server.address={host}", f"--server.port={port}"]
+    options.append(f"--server.baseUrlPath={base_path.strip('/')}")
     with local_workers() if workers else nullcontext():
         cli.main(["run", str(APP / "app.py"), *options], prog_name="streamlit")

@@ -71,10 +71,19 @@ def teacher(n: int, d: int, nonzeros: int, seed: int) -> tuple[Array, Array]:
 
     w* has equal weights of random sign on the first `nonzeros` features.
     """
-    random = np.random.RandomState(seed)
-    X, signs = random.normal(size=(n, d)), random.choice([-1.0, 1.0], d)
+    X, signs = _teacher_draws(n, d, seed)
     planted = min(nonzeros, d)
     return X, X[:, :planted] @ signs[:planted] / np.sqrt(planted)
+
+
+def teacher_signs(n: int, d: int, nonzeros: int, seed: int) -> Array:
+    """The direction of that w*."""
+    return _teacher_draws(n, d, seed)[1] * (np.arange(d) < nonzeros)
+
+
+def _teacher_draws(n: int, d: int, seed: int) -> tuple[Array, Array]:
+    random = np.random.RandomState(seed)
+    return random.normal(size=(n, d)), random.choice([-1.0, 1.0], d)
 
 
 def start(d: int, scale: float, seed: int) -> Array:

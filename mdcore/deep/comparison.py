@@ -5,12 +5,13 @@ import io
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from mdcore.data.images import DataRecord
 from mdcore.deep.catalog import MODELS
 from mdcore.deep.recipes import Settings
-from mdcore.deep.recorded import published_accuracies
+from mdcore.deep.recorded import published_accuracies, recorded_results
 from mdcore.deep.results import Result
 
 # β has columns of its own, and the fingerprint stands for the rest.
@@ -192,6 +193,13 @@ def studies(origin: str, runs: dict[str, Result]) -> list[Study]:
         found[new.key] = found.pop(new.key, new)
         found[new.key].runs[id] = run
     return list(reversed(found.values()))
+
+
+@cache
+def recorded_studies() -> list[Study]:
+    """The largest first, which is the small network's on CIFAR-10."""
+    found = studies("Recorded", {run.name: run for run in recorded_results()})
+    return sorted(found, key=lambda study: -len(study.runs))
 
 
 def published_table(dataset: str) -> AccuracyTable:

@@ -1,7 +1,7 @@
 """A line chart, and its form as a Plotly figure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,7 +56,52 @@ class Chart:
             look = {"fillcolor": "rgba(138,143,156,0.12)", "line": {"width": 0}, "layer": "below"}
             layout["shapes"].append({"type": "rect", **band, **look})
         bands = [_band(line, line.band) for line in self.lines if line.band is not None]
-        return {"data": [*bands, *map(self._trace, self.lines)], "layout": layout}
+        return {"data": [*bands, *map(self._trace, self.lines), *self._marks()], "layout": layout}
+
+    def _drawn(self) -> Iterator[tuple[Line, Any]]:
+        """The lines that are no guides, each with its rows that are on the chart."""
+        low, high = self.y.limits or (-np.inf, np.inf)
+        for line in self.lines:
+            with np.errstate(all="ignore"):
+                y = np.log10(line.y) if self.y.log else line.y
+            rows = np.flatnonzero(np.isfinite(y) & (low <= y) & (y <= high))
+            if len(rows) and not line.guide:
+                yield line, rows
+
+    def _marks(self) -> list[dict[str, Any]]:
+        """Each line's mark, at a place of its own."""
+        drawn = [(line, rows) for line, rows in self._drawn() if line.pen.mark]
+        if len(drawn) < 2:
+            return []
+        x, y = [], []
+        for k, (line, rows) in enumerate(drawn):
+            share = 0.25 + 0.7 * (k + 0.5) / len(drawn)
+            along = line.x[rows] if np.ptp(line.x[rows]) else line.y[rows]
+            along = np.log(np.maximum(along, 1e-300)) if self.x.log else along
+            row = rows[np.abs(along - along.min() - share * np.ptp(along)).argmin()]
+            x.append(line.x[row])
+            y.append(line.y[row])
+        look = {"type": "scatter", "mode": "text", "hoverinfo": "skip", "showlegend": False}
+        text = [line.pen.mark for line, _ in drawn]
+        return [
+            look | {"x": numbers(x), "y": numbers(y), "text": text, "textposition": "middle center"}
+        ]
+
+    def summary(self) -> str:
+        """What the lines do, for those who cannot see them."""
+        parts = []
+        for line, rows in self._drawn():
+            values = line.y if line.values is None else line.values
+            if line.histogram:
+                parts.append(f"{line.pen.label} peaks at {line.x[rows[values[rows].argmax()]]:.2g}")
+                continue
+            finite = values[np.isfinite(values)]
+            first, last, low, high = (
+                f"{v:.3g}" for v in (*finite[[0, -1]], *np.sort(finite)[[0, -1]])
+            )
+            extremes = f", staying between {low} and {high}" * ({low, high} != {first, last})
+            parts.append(f"{line.pen.label} goes from {first} to {last}{extremes}")
+        return f"{self.value_name or self.y.title} against {self.x.title}: {'; '.join(parts)}."
 
     def _trace(self, line: Line) -> dict[str, Any]:
         dash = ",".join(f"{length}px" for length in line.pen.dash) or "solid"

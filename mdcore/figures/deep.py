@@ -16,7 +16,7 @@ def pen(column: Column) -> Pen:
     dash = _NORMALIZED_DASH * (column.method == "nmd") + _OTHER_BETA_DASH * (
         column.beta != column.p
     )
-    return Pen(str(column), colour(column.p), dash)
+    return Pen(str(column), colour(column.p), dash, f"{column.p:g}")
 
 
 def _steps(column: Column, sizes: Magnitudes, heights: np.ndarray, log: bool) -> Line:

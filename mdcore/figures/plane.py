@@ -4,6 +4,7 @@ Both are lists of shapes for assets/stage/shapes.js. A shape with `rows` moves w
 """
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,10 @@ _MOST_RINGS = 60
 
 
 def shape(kind: str, pen: Pen, run: int | None, tip: str = "", **more: Any) -> Shape:
-    return {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip} | more
+    mark = {"mark": pen.mark} if kind in ("line", "trail") else {}
+    return (
+        {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip} | mark | more
+    )
 
 
 def boundaries(k: int, pen: Pen, moving: Array, target: Array | None) -> list[Shape]:
@@ -28,7 +32,7 @@ def boundaries(k: int, pen: Pen, moving: Array, target: Array | None) -> list[Sh
     rows = numbers(unit(moving, math.inf))
     shapes = [shape("line", pen, k, f"Boundary of {pen.label}", rows=rows, width=2.5)]
     if target is not None:
-        dashed, line = Pen(pen.label, pen.color, TARGET_DASH), numbers(target, 8)
+        dashed, line = replace(pen, dash=TARGET_DASH), numbers(target, 8)
         shapes.append(shape("line", dashed, k, f"Target of {pen.label}", line=line, width=1.5))
     return shapes
 

@@ -10,7 +10,7 @@ from mdcore.figures.curves import Curves
 from mdcore.figures.style import Pen, numbers, pens, time_label
 from mdcore.figures.timeline import Timeline
 from mdcore.linear import theory
-from mdcore.linear.norms import norm, unit
+from mdcore.linear.norms import degrees_between
 from mdcore.linear.run import Run
 from mdcore.scenes.results import Results
 
@@ -21,7 +21,7 @@ def classification(results: Results, pictures: Sequence[Panel]) -> dict[str, Any
     """A stage with the page's own pictures, then the runs' readings and the four curves."""
     curves = Curves(results)
     charts = [curves.bregman(), curves.margin(), curves.norm(), curves.loss()]
-    panels = [*pictures, _readings(results), *map(chart_panel, charts)]
+    panels = [*pictures, readings(results), *map(chart_panel, charts)]
     return stage(results, panels)
 
 
@@ -58,6 +58,7 @@ def chart_panel(chart: Chart, span: int = 3) -> Panel:
         "kind": "chart",
         **words,
         "figure": chart.plotly(),
+        "summary": chart.summary(),
         "span": span,
     }
 
@@ -68,14 +69,13 @@ def table_panel(name: str, title: str, reading: str, columns: list[str], rows: l
     return {"kind": "table", **words, "columns": columns, "rows": rows}
 
 
-def _readings(results: Results) -> Panel:
+def readings(results: Results) -> Panel:
     rows = []
     for k, (run, frame) in enumerate(zip(results.runs, results.frames, strict=True)):
         best = angle = None
         if target := results.target(run):
             best = target.margin
-            chord = norm(unit(frame["weights"], 2) - unit(target.direction, 2), 2)
-            degrees = np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))
+            degrees = degrees_between(frame["weights"], target.direction)
             angle = numbers(np.where(frame["norm"] > 0, degrees.round(2), np.nan), 3)
         moving = [numbers(frame["margin"]), numbers(frame["bregman"], 3), numbers(frame["norm"], 4)]
         rows.append({"run": k, "cells": [angle, moving[0], best, *moving[1:], run.step_size]})

@@ -36,6 +36,7 @@ class Pen:
     label: str
     color: str
     dash: tuple[int, ...] = ()
+    mark: str = ""  # written on the line, to say what its colour says
 
 
 @lru_cache(maxsize=256)
@@ -46,11 +47,16 @@ def colour(p: float) -> str:
     return "#" + "".join(f"{round(channel):02x}" for channel in channels)
 
 
+def _mark(run: RunSpec) -> str:
+    return f"{run.exponent:g}".replace("inf", "∞") if run.exponent else run.label[0]
+
+
 def pens(runs: Sequence[RunSpec]) -> list[Pen]:
     """Runs that share a p, and so a colour, differ by their dashes. A run with no p is brown."""
     colours = [colour(run.exponent) if run.exponent else _NO_P for run in runs]
+    marks = [_mark(run) if len(set(colours)) > 1 else "" for run in runs]
     return [
-        Pen(run.label, colours[k], _DASHES[colours[:k].count(colours[k])])
+        Pen(run.label, colours[k], _DASHES[colours[:k].count(colours[k])], marks[k])
         for k, run in enumerate(runs)
     ]
 

@@ -12,7 +12,7 @@ _WINDOW = 60.0  # seconds
 _WRONG_FROM_ONE, _WRONG_FROM_ALL = 5, 20  # An address can be forged, hence the second limit.
 
 
-def _loopback(host: str | None) -> bool:
+def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
@@ -22,11 +22,11 @@ def _loopback(host: str | None) -> bool:
 def is_local(bound_to: str | None, headers: Mapping[str, str]) -> bool:
     """Whether the server listens on loopback, and this request did not come through a proxy."""
     named = {name.lower(): value for name, value in headers.items()}
-    if not _loopback(bound_to) or {"forwarded", "x-forwarded-for", "x-real-ip"} & named.keys():
+    if not is_loopback(bound_to) or {"forwarded", "x-forwarded-for", "x-real-ip"} & named.keys():
         return False
     addresses = [f"//{named.get('host', 'localhost')}", named.get("origin", "//localhost")]
     try:
-        return all(_loopback(urlsplit(address).hostname) for address in addresses)
+        return all(is_loopback(urlsplit(address).hostname) for address in addresses)
     except ValueError:
         return False
 

@@ -37,3 +37,9 @@ def unit(w: ArrayLike, p: float) -> Array:
 def duality_map(w: ArrayLike, p: float) -> Array:
     """J(w) = sign(w)·(|w|/‖w‖ₚ)^(p−1): the gradient of the norm, and 0 at 0."""
     return np.sign(w) * np.abs(unit(w, p)) ** (p - 1)
+
+
+def degrees_between(u: ArrayLike, v: ArrayLike) -> Array:
+    """From the chord, which keeps small angles exact."""
+    chord = norm(unit(u, 2) - unit(v, 2), 2)
+    return np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))

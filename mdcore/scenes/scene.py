@@ -27,6 +27,11 @@ Exponent: TypeAlias = Annotated[float, Field(gt=1, le=LARGEST_EXPONENT)]
 StepSize: TypeAlias = Annotated[float, Field(gt=0, lt=1e308)]
 
 
+def _rare(default: float, **bounds: Any) -> Any:
+    """A field that is stored only if it is set, which keeps links and QR codes small."""
+    return Field(default=default, exclude_if=lambda value: value == default, **bounds)
+
+
 class RunSpec(Value):
     """One run of a scene. Its method reads some of the fields. The scene fills in `step_size`."""
 
@@ -34,9 +39,9 @@ class RunSpec(Value):
     beta: Exponent | None = None
     method: str = "md"
     step_size: StepSize | None = None
-    batch_size: int = Field(default=1, ge=1, le=10**6)
-    epsilon: float = Field(default=1e-8, ge=0, le=1)
-    ridge: float = Field(default=0.05, ge=1e-6, le=1e6)
+    batch_size: int = _rare(1, ge=1, le=10**6)
+    epsilon: float = _rare(1e-8, ge=0, le=1)
+    ridge: float = _rare(0.05, ge=1e-6, le=1e6)
 
     @field_validator("method")
     @classmethod

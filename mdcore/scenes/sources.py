@@ -140,6 +140,9 @@ class TeacherSample(Sized):
         X, response = samplers.teacher(self.n, self.d, self.planted or self.d, self.seed)
         return X, np.where(response < 0, -1.0, 1.0) if self.signs else response
 
+    def teacher(self) -> Array:
+        return samplers.teacher_signs(self.n, self.d, self.planted or self.d, self.seed)
+
 
 class TableData(Sized):
     """A table's numbers, as little-endian float64 in row order."""

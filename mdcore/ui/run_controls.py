@@ -64,20 +64,38 @@ def _more_methods(add: Callable[[str], None]) -> None:
             st.button(label, type="tertiary", on_click=add, args=(name,))
 
 
+def _change(bench: Workbench, k: int, field: str, value: Any) -> None:
+    specs = [run.model_dump() for run in bench.scene.runs]
+    specs[k][field] = value
+    bench.edit(runs=specs)
+
+
+def of_each_run(bench: Workbench, field: str) -> None:
+    """One field alone, for each run that has it."""
+    widget, label, options = _FIELDS[field]
+    for k, spec in enumerate(bench.scene.runs):
+        if field in METHODS[spec.method].fields:
+            name = f"{label} of run {k + 1}" if len(bench.scene.runs) > 1 else label
+            value, apply = getattr(spec, field), partial(_change, bench, k, field)
+            bound(
+                widget,
+                name,
+                bench.key(f"{field}{k}"),
+                value,
+                apply,
+                **options | {"width": 135, "step": 0.5},
+            )
+
+
 def _run_row(bench: Workbench, k: int, spec: RunSpec, headed: bool) -> None:
     method, basic = METHODS[spec.method], spec.method in BASIC
-
-    def change(field: str, value: Any) -> None:
-        specs = [run.model_dump() for run in bench.scene.runs]
-        specs[k][field] = value
-        bench.edit(runs=specs)
 
     def control(field: str, widget: Any, label: str, options: dict[str, Any]) -> None:
         hidden = basic and not headed
         name = f"{label} of run {k + 1}" if hidden else label
         options = options | {"label_visibility": "collapsed" if hidden else "visible"}
         key = bench.key(f"{field}{k}")
-        bound(widget, name, key, getattr(spec, field), partial(change, field), **options)
+        bound(widget, name, key, getattr(spec, field), partial(_change, bench, k, field), **options)
 
     def title(row: Any) -> None:
         row.markdown(method.title, width="stretch")

@@ -1,12 +1,19 @@
 """Ways to take a scene away, and to bring one back."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+from urllib.parse import urlsplit
+
+import segno
 import streamlit as st
 
+from mdcore.jobs import access
 from mdcore.scenes import links
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.snippet import SCENE_FILE, snippet
-from mdcore.ui import visitor
+from mdcore.ui import views, visitor
 from mdcore.ui.workbench import Workbench
 
 
@@ -14,22 +21,53 @@ def header(bench: Workbench, simulation: Simulation, title: str, lead: str) -> N
     """The page's title and first sentence, with the Share and Download menus."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, anchor=False, width="stretch")
-        _share(bench)
-        _downloads(bench, simulation)
-    st.markdown(lead)
+        if views.current() != views.EMBEDDED:
+            _share(bench)
+        if not views.current():
+            _downloads(bench, simulation)
+        views.way_out(f"{links.PARAMETER}={bench.token}" if bench.token else "")
+    if not views.presenting():
+        st.markdown(lead)
     bench.show_error()
 
 
+@contextmanager
+def share_menu(key: str) -> Iterator[bool]:
+    """Gives whether it is open, and so needs its content."""
+    menu = st.popover("Share", icon=":material/link:", key=key, on_change="rerun")
+    with menu.container(width=520 if views.presenting() else 360, gap="xsmall"):
+        yield bool(menu.open)
+
+
+def ways_to_share(link: str) -> None:
+    st.code(link, language=None)
+    try:
+        code = segno.make(link, error="L", micro=False)
+    except segno.DataOverflowError:
+        st.caption("This link is too long for a QR code.")
+    else:
+        st.image(code.png_data_uri(scale=8), width="stretch", alt="A QR code of this link")
+        if access.is_loopback(urlsplit(link).hostname):
+            st.caption("Phones cannot reach this address. Serve with `--host 0.0.0.0` for a class.")
+    if not views.presenting():
+        view = f"{link}&{views.PARAMETER}="
+        st.link_button("Presenter view", view + views.PRESENTER, icon=":material/co_present:")
+        st.caption("For a course page:")
+        frame = f'<iframe src="{escape(view + views.EMBEDDED)}" title="Mirror Lab"'
+        st.code(f'{frame} width="100%" height="760"></iframe>', language=None)
+
+
 def _share(bench: Workbench) -> None:
-    menu = st.popover("Share", icon=":material/link:", key=bench.key("share"), on_change="rerun")
-    if not menu.open:
-        return
-    with menu.container(width=340):
+    with share_menu(bench.key("share")) as is_open:
+        if not is_open:
+            return
         if bench.token is None:
             st.info("This scene is too large for a link. Download it and pass on the file.")
         else:
             st.caption("This link holds the whole scene. Nothing is stored on the server.")
-            st.code(f"{st.context.url}?{links.PARAMETER}={bench.token}", language=None)
+            ways_to_share(f"{st.context.url}?{links.PARAMETER}={bench.token}")
+        if views.presenting():
+            return
         key = bench.key("scene_file")
 
         def open_file() -> None:

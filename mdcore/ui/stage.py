@@ -33,6 +33,7 @@ class _Shown:
 
     simulation: Simulation | None = None
     results: Results | None = None
+    variant: object = None
     figures: str = ""
     revision: int = 0  # of the figures
     answers: int = 0
@@ -40,8 +41,19 @@ class _Shown:
     pace: Pace = field(default_factory=Pace)
 
 
-def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], Any]) -> None:
-    """Show `draw`'s figures. While work goes on, the browser asks for newer ones."""
+def stage(
+    bench: Workbench,
+    simulation: Simulation,
+    draw: Callable[[Results], Any],
+    *,
+    variant: object = None,
+    on_aim: Callable[[float], None] = lambda degrees: None,
+    linked: bool = True,
+) -> None:
+    """Show `draw`'s figures. While work goes on, the browser asks for newer ones.
+
+    A new `variant` draws the same results again. With `linked`, the address follows the scene.
+    """
     key = bench.key("stage")
     shown = st.session_state.setdefault(bench.key("shown"), _Shown())
 
@@ -58,6 +70,11 @@ def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], An
             set_points(bench, edit["points"], edit["axes"], edit["classes"])
             st.rerun()
 
+    def on_aimed() -> None:
+        if aim := news("aim"):
+            on_aim(float(aim["degrees"]))
+            st.rerun()
+
     def on_order() -> None:
         action = news("order").get("action")
         if action == "stop":
@@ -68,12 +85,12 @@ def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], An
 
     @st.fragment
     def mount() -> None:
-        first = shown.simulation is not simulation
+        first = shown.simulation is not simulation or shown.variant != variant
         results = simulation.look(_PATIENCE if first else 0)
         if first or (shown.results is not results and (shown.pace.due() or not results.activity)):
             with shown.pace:
                 shown.figures = _as_text(draw(results))
-            shown.simulation, shown.results = simulation, results
+            shown.simulation, shown.results, shown.variant = simulation, results, variant
             shown.revision += 1
         shown.answers += bool(results.activity)  # Each answer prompts the browser's next question.
         busy = bool(results.activity) and simulation.work.busy
@@ -88,8 +105,19 @@ def stage(bench: Workbench, simulation: Simulation, draw: Callable[[Results], An
             "progress": results.progress,
             "stopped": results.stopped,
         }
-        listeners = {"on_edit_change": on_edit, "on_order_change": on_order}
-        _mount(key, shown.figures, bench, state, on_poll_change=lambda: None, **listeners)
+        listeners = {
+            "on_edit_change": on_edit,
+            "on_order_change": on_order,
+            "on_aim_change": on_aimed,
+        }
+        _mount(
+            key,
+            shown.figures,
+            bench if linked else None,
+            state,
+            on_poll_change=lambda: None,
+            **listeners,
+        )
 
     mount()
 
@@ -108,7 +136,7 @@ def _as_text(figures: Any) -> str:
 def _mount(
     key: str, figures: str, bench: Workbench | None, state: dict[str, Any], **callbacks: Any
 ) -> None:
-    link = [links.PARAMETER, bench.token if bench else None]
+    link = [links.PARAMETER, bench.token] if bench else None
     data = state | {"figures": figures, "address": stage_address(), "link": link}
     component = st.components.v2.component("mirror_lab_stage", js=_LOADER, isolate_styles=False)
     component(key=key, data=data, **callbacks)

@@ -49,6 +49,11 @@ class Workbench:
         self.generation += fresh
         return True
 
+    def replace(self, scene: Scene) -> None:
+        """Take a scene of the server's own, which no limit applies to."""
+        self.scene, self.error = scene.model_copy(), ""
+        self.generation += 1
+
     def edit(self, *, fresh: bool = False, **changes: Any) -> None:
         self.attempt(lambda: self.scene.edit(**changes), fresh=fresh)
 
@@ -103,7 +108,9 @@ def _check_page(name: str, scene: Scene) -> None:
     if scene.loss == "hinge":
         raise ValueError("No page runs the hinge loss on a scene. Use mdcore.simulate in Python.")
     page = page_of(scene)
-    if name != page and (page == "regression" or name not in ("high_dimensions", "compare")):
+    if name != page and (
+        page == "regression" or name not in ("high_dimensions", "compare", "lessons")
+    ):
         title = page.replace("_", " ").capitalize()
         raise ValueError(f"That scene belongs to the {title} page: open it there.")
 

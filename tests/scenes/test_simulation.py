@@ -5,12 +5,13 @@ import pytest
 
 pytest.importorskip("pydantic")
 
-from mdcore import simulate
+from mdcore import simulate, turns
 from mdcore.scenes import presets, simulation
 from mdcore.scenes.scene import RunSpec
 from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.snippet import SCENE_FILE, snippet
 from mdcore.scenes.sources import PlaneSample
+from tests.waiting import until
 
 MIXED = RunSpec(p=1.1), RunSpec(p=3, beta=2, method="nmd")
 LONG = {"data": PlaneSample(n=2000), "steps": 10**7}
@@ -80,3 +81,21 @@ def test_the_history_table_has_every_run():
     history = results.history()
     assert history.groupby("run").size().tolist() == [len(run.path) for run in results.runs]
     assert history.iloc[-1][["p", "beta", "w1", "w2"]].tolist() == [3, 2, *results.runs[1].weights]
+
+
+def test_equal_scenes_are_computed_once_and_stopped_apart():
+    scene = presets.opening().edit(steps=12_345)
+    first = finish(Simulation(scene).start())
+    assert finish(Simulation(scene.model_copy()).start()) is first
+
+    scene = scene.edit(**LONG)
+    leader = Simulation(scene).start()
+    leader.look(120)
+    leaving, staying = Simulation(scene).start(), Simulation(scene).start()
+    leaving.stop()
+    assert finish(leaving).stopped and not leader.look().stopped
+    leader.cancel()
+    finish(leader)
+    until(lambda: staying.work in turns._line)
+    assert staying.look().activity
+    staying.cancel()

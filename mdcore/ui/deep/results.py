@@ -1,14 +1,18 @@
 """One study's histograms, accuracy tables and curves."""
 
 from collections.abc import Callable
-from functools import cache
 
 import pandas as pd
 import streamlit as st
 
 from mdcore.deep.catalog import MODELS
-from mdcore.deep.comparison import AccuracyTable, Column, Study, published_table, studies
-from mdcore.deep.recorded import recorded_results
+from mdcore.deep.comparison import (
+    AccuracyTable,
+    Column,
+    published_table,
+    recorded_studies,
+    studies,
+)
 from mdcore.deep.results import Magnitudes, Result
 from mdcore.figures import deep
 from mdcore.figures.stage import chart_panel, still
@@ -20,12 +24,6 @@ from mdcore.ui.text import plain
 _ALL_LAYERS = "All layers"
 
 
-@cache
-def _recorded() -> list[Study]:
-    found = studies("Recorded", {run.name: run for run in recorded_results()})
-    return sorted(found, key=lambda study: -len(study.runs))
-
-
 def show_results() -> None:
     lab.show_news()
     try:
@@ -33,7 +31,7 @@ def show_results() -> None:
     except (OSError, ValueError) as error:
         own = {}
         st.warning(f"{plain(str(error))} Only the recorded results are shown.")
-    found = {study.key: study for study in (*studies("This server", own), *_recorded())}
+    found = {study.key: study for study in (*studies("This server", own), *recorded_studies())}
     titles = {key: study.title for key, study in found.items()}
     if len(set(titles.values())) < len(titles):
         titles = {key: f"{s.title} [{s.data.fingerprint[:6]}]" for key, s in found.items()}

@@ -1,0 +1,41 @@
+// Turns the visitor's own line, the board's last shape, towards the pointer. See editor.js.
+
+export class Aim {
+  constructor(plane) {
+    this.plane = plane;
+  }
+
+  receive(panel) {
+    this.plane.points = panel.points;
+  }
+
+  marks() {
+    return [];
+  }
+
+  hover() {
+    this.plane.surface.style.cursor = "crosshair";
+  }
+
+  // A finger taps instead, so that it can still scroll the page.
+  grab(pixel, { pointerType }) {
+    if (pointerType === "touch") return false;
+    this.drag(pixel);
+    return true;
+  }
+
+  drag(pixel) {
+    const [x, y] = (this.place = this.plane.view.toData(pixel));
+    this.plane.panel.shapes.at(-1).line = [-y, x, 0];
+    this.plane.draw();
+  }
+
+  release() {
+    this.plane.stage.tell("aim", { degrees: (Math.atan2(this.place[1], this.place[0]) * 180) / Math.PI });
+  }
+
+  tap(pixel) {
+    this.drag(pixel);
+    this.release();
+  }
+}

@@ -1,0 +1,1 @@
+"""Lessons: text files with scenes. docs/teaching.md describes their format."""

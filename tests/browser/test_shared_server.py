@@ -1,0 +1,101 @@
+"""One server behind nginx, under a sub-path, as deploy/nginx.conf has it."""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+from benchmarks import harness
+from benchmarks.student import Student, Visitor, link
+from mdcore.scenes import presets
+from mdcore.scenes.sources import TeacherSample
+from tests.browser.actions import downloaded, expect, link_to, new_results, press, scene_of, settle
+from tests.waiting import until
+
+CONFIGURATION = Path(__file__).parents[2] / "deploy/nginx.conf"
+
+
+@pytest.fixture(scope="module")
+def proxied(tmp_path_factory):
+    if not (nginx := shutil.which("nginx", path=f"{os.defpath}:/usr/sbin:/usr/local/bin")):
+        pytest.skip("nginx is not installed")
+    folder = tmp_path_factory.mktemp("nginx")
+    with pytest.MonkeyPatch.context() as patch, socket.create_server(("127.0.0.1", 0)) as probe:
+        patch.setenv("MDCORE_BASE_PATH", "/lab")
+        port, before = probe.getsockname()[1], set(psutil.Process().children())
+        with harness.server() as direct:
+            (server,) = set(psutil.Process().children()) - before
+            patch.undo()
+            probe.close()
+            location = CONFIGURATION.read_text().replace("http://127.0.0.1:8501", direct[:-4])
+            kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+            paths = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
+            (folder / "conf").write_text(
+                "daemon off; master_process off; pid pid; events {} "
+                f"http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port};\n{location}}} }}"
+            )
+            with subprocess.Popen([nginx, "-p", folder, "-c", "conf", "-e", "stderr"]) as proxy:
+                until((folder / "pid").exists)
+                yield f"http://127.0.0.1:{port}/lab", server
+                proxy.terminate()
+
+
+def test_pages_uploads_downloads_and_links(browser, proxied, mdcore):
+    address, trouble = proxied[0], []
+    with browser.new_context(viewport={"width": 1440, "height": 1200}) as context:
+        page = context.new_page()
+        page.on(
+            "request",
+            lambda r: r.url.startswith((address, "data:", "blob:")) or trouble.append(r.url),
+        )
+        page.goto(f"{address}/")
+        settle(page)
+        page.get_by_role("button", name="Upload a table").click()
+        file = {"name": "t.csv", "mimeType": "text/csv", "buffer": b"a,b,y\n1,2,1\n-2,-1,0\n3,3,1"}
+        page.locator("input[type=file]").set_input_files(file)
+        with new_results(page):
+            press(page, "Use this table")
+        assert len(scene_of(page).data.points) == 3
+        page.get_by_role("button", name="download Download").click()
+        assert '"points"' in downloaded(page, "Scene (JSON)")
+        page.goto(f"{address}/lessons?lesson=normalizing")
+        page.get_by_role("button", name="Share").click()
+        expect(page.locator("code").first).to_have_text(
+            f"{address}/lessons?lesson=normalizing&step=1"
+        )
+
+        large = presets.teacher(3).edit(data=TeacherSample(n=3000, d=100))
+        page.goto(f"{address}/{link_to(large, 'high_dimensions')}")
+        expect(page.get_by_text("too large for this shared server")).to_be_visible()
+    assert not trouble
+    port = address.split(":")[2].removesuffix("/lab")
+    assert [mdcore("health", "--port", port, "--base-path", p)[0] for p in ("lab", "x")] == [0, 1]
+
+
+def test_students_keep_their_own_scenes_and_work_ends_when_they_leave(proxied):
+    address, server = proxied
+
+    async def attend(seed):
+        async with Student(address, seed) as student:
+            await student.curves()
+            for _ in range(3):
+                await student.edit()
+        return student.errors
+
+    async def lecture():
+        endless = presets.paper_sparse().edit(data=TeacherSample(n=80, d=2500), steps=10**7)
+        async with Visitor(address, "high_dimensions", link(endless)) as greedy:
+            assert (await greedy.answer())["activity"]
+            assert await asyncio.gather(*map(attend, range(8))) == [[]] * 8
+            assert (await greedy.answer())["activity"]
+
+    # Playwright keeps an event loop of its own in this thread.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, lecture()).result()
+    until(lambda: server.cpu_percent(0.5) < 5)
