@@ -1,11 +1,14 @@
 """What a visitor does, and what they see."""
 
+from contextlib import suppress
 from urllib.parse import parse_qs, urlparse
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from benchmarks.harness import new_results, point_on_board, settle
 from mdcore.scenes import links
+from tests.waiting import until
 
 __all__ = ["expect", "new_results", "point_on_board", "settle"]
 expect.set_options(timeout=30_000)
@@ -29,10 +32,18 @@ def unfold(page, label):
 
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label).first
-    box.scroll_into_view_if_needed()
-    page.wait_for_timeout(400)  # A list closes when its panel scrolls or is still unfolding.
-    box.click()
-    page.get_by_role("option", name=option, exact=True).click()
+    item = page.get_by_role("option", name=option, exact=True)
+
+    def pick():
+        # A list closes when its panel scrolls or is still unfolding.
+        with suppress(PlaywrightTimeout):
+            box.scroll_into_view_if_needed()
+            page.wait_for_timeout(200)
+            box.click()
+            item.click(timeout=3000)
+            return True
+
+    until(pick, 40)
 
 
 def enter(page, label, value):

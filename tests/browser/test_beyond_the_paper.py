@@ -46,7 +46,7 @@ def test_the_race_and_the_matrix(visit):
 def test_generalization_fills_in_stops_and_takes_a_table(visit):
     page = visit("generalization?n=20&d=60&nonzeros=1&seeds=4&steps=100", wait=False)
     expect(page.get_by_text("Solved max-margin direction, 4 seeds: p = 1")).to_be_visible()
-    rows = list(csv.DictReader(downloaded(page, "download Numbers (CSV)").splitlines()))
+    rows = list(csv.DictReader(downloaded(page, "Numbers (CSV)").splitlines()))
     assert [row["kind"] for row in rows] == ["solved"] * 9 + ["finite run"] * 7
     enter(page, "Seeds", 50)
     page.get_by_role("tab", name="Map of the best p").click()

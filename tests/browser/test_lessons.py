@@ -34,7 +34,7 @@ def test_a_steps_link_on_a_phone_with_formulas_and_a_control(visit):
     expect(page.get_by_role("img", name=re.compile("the gap, 0.461 goes from"))).to_be_visible()
     enter(page, "p", 2)
     expect(page.get_by_text("the gap is 0.461")).to_have_count(0)
-    press(page, "undo Reset the scene")
+    press(page, "Reset the scene")
     expect(page.get_by_text("the gap is 0.461")).to_be_visible()
     assert page.evaluate("document.querySelector('[data-testid=stMain]').scrollWidth") <= 390
     expect(visit("lessons?lesson=absent").get_by_text("is not here")).to_be_visible()

@@ -91,7 +91,7 @@ def test_a_link_restores_drawn_points(visit):
     with new_results(page):
         page.mouse.click(x + 40, y + 30)
     page.get_by_role("button", name="Share").click()
-    other = visit(page.get_by_test_id("stCode").inner_text().strip())
+    other = visit(page.get_by_test_id("stCode").first.inner_text().strip())
     assert len(scene_of(other).data.points) == 9
     assert scene_of(other) == scene_of(page)
     assert column(other, "Margin") == column(page, "Margin")

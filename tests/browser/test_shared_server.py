@@ -38,7 +38,8 @@ def proxied(tmp_path_factory):
             paths = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
             (folder / "conf").write_text(
                 "daemon off; master_process off; pid pid; events {} "
-                f"http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port};\n{location}}} }}"
+                f"http {{ access_log off; {paths} "
+                f"server {{ listen 127.0.0.1:{port};\n{location}}} }}"
             )
             with subprocess.Popen([nginx, "-p", folder, "-c", "conf", "-e", "stderr"]) as proxy:
                 until((folder / "pid").exists)
@@ -62,7 +63,7 @@ def test_pages_uploads_downloads_and_links(browser, proxied, mdcore):
         with new_results(page):
             press(page, "Use this table")
         assert len(scene_of(page).data.points) == 3
-        page.get_by_role("button", name="download Download").click()
+        press(page, "Download")
         assert '"points"' in downloaded(page, "Scene (JSON)")
         page.goto(f"{address}/lessons?lesson=normalizing")
         page.get_by_role("button", name="Share").click()
