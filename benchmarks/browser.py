@@ -1,6 +1,7 @@
 """Playback's frame rate, and the time from releasing a point to new targets and curves."""
 
 import statistics
+import time
 
 from playwright.sync_api import Page
 
@@ -68,6 +69,14 @@ def main() -> None:
         page.goto(f"{address}/high_dimensions")
         settle(page)
         print(f"High dimensions, six runs: {frame_rate(page)}")
+        begun = time.perf_counter()
+        page.get_by_role("link", name="Generalization").click()
+        page.locator("[data-panel=against-p] .scatterlayer .point").first.wait_for()
+        first = time.perf_counter() - begun
+        page.get_by_text("direction, 10 seeds").wait_for()
+        print(
+            f"Generalization: first curves {first:.1f} s, all {time.perf_counter() - begun:.1f} s"
+        )
 
 
 if __name__ == "__main__":
