@@ -46,9 +46,11 @@ def server(
     finally:
         process.terminate()
         try:
-            process.wait(10)
+            status = process.wait(10)
         finally:
             process.kill()
+    if status and sys.platform != "win32":
+        raise RuntimeError(f"SIGTERM ended the server with the status {status}.")
 
 
 def _answers(address: str) -> bool:

@@ -1,7 +1,9 @@
 """`mdcore serve`."""
 
 import os
+import signal
 import socket
+import sys
 from contextlib import nullcontext
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path, PurePosixPath
@@ -70,5 +72,7 @@ def serve(
 
     options = [f"--server.address={host}", f"--server.port={port}"]
     options.append(f"--server.baseUrlPath={base_path.strip('/')}")
+    # uvicorn raises the signal again once it has shut down, and the workers are yet to stop.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with local_workers() if workers else nullcontext():
         cli.main(["run", str(APP / "app.py"), *options], prog_name="streamlit")

@@ -1,13 +1,23 @@
 """Work done once as the server starts, so that the first visitor does not wait for it."""
 
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+
+import streamlit as st
 
 from mdcore.scenes.warm import warm_up
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    print("Loading the compiled loops. The first start compiles them, which takes half a minute.")
+    print("Starting. The first start compiles the loops, which takes half a minute.", flush=True)
     warm_up()
+    host, port, path = (
+        st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")
+    )
+    shown = (
+        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    )
+    print(f"Mirror Lab is at http://{shown}:{port}/{path}", flush=True)
     yield
