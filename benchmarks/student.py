@@ -76,7 +76,8 @@ class Visitor:
             elif element.HasField("bidi_component"):
                 component = element.bidi_component
                 self._widget, self._fragment = component.id, message.delta.fragment_id
-                self.stage = json.loads(component.json or component.mixed.json)
+                stage = json.loads(component.json or component.mixed.json)
+                self.stage = stage | {"figures": stage["figures"] or self.stage["figures"]}
                 self.saw_busy |= bool(self.stage.get("busy"))
                 self._news.set()
 
@@ -85,7 +86,7 @@ class Visitor:
         if self._timer:
             await asyncio.sleep(self._timer[0])
             self._fragment = self._timer[1]
-            await self.tell("poll")
+            await self.tell("poll", revision=self.stage.get("revision"))
         elif self.stage:
             await self.answer()
         else:
@@ -95,7 +96,7 @@ class Visitor:
         """The stage's next state. It is asked for if the last one was unfinished."""
         if self.stage.get("activity") and not self._news.is_set():
             await asyncio.sleep(self.stage["poll"] / 1000)
-            await self.tell("poll")
+            await self.tell("poll", revision=self.stage["revision"])
         await asyncio.wait_for(self._news.wait(), _GIVE_UP)
         self._news.clear()
         return self.stage

@@ -48,6 +48,11 @@ class Work:
         """Whether other work has kept this waiting for a while."""
         return self in _line and self._waiting and time.monotonic() - self._since > _BUSY
 
+    @property
+    def short(self) -> bool:
+        """Whether it has not yet computed for long."""
+        return self._short(time.monotonic())
+
     def __enter__(self) -> None:
         """Join the line, and wait for a turn."""
         with _changed:
@@ -90,6 +95,6 @@ class Work:
 
     def _wait(self) -> None:
         while not (self.stopped or self._has_turn()):
-            _changed.wait(0.1)
+            _changed.wait(0.25)
         self._since, self._waiting = time.monotonic(), False
         self._slice_began = self._slice_began or self._since

@@ -22,12 +22,11 @@ with st.sidebar:
     run_controls.runs(bench)
     run_controls.settings(bench)
 
-simulation = bench.simulation(norms=compare.NORMS)
+bench.simulation(norms=compare.NORMS)
 sharing.header(
     bench,
-    simulation,
     "What do other optimizers prefer?",
     "All start at one point and all fit the data, but each maximizes a margin of its own, at its "
     "own speed. **Watch the two Adams**: they differ only in ε.",
 )
-stage(bench, simulation, lambda results: compare.compare(results, [high.weights(results)]))
+stage(bench, lambda results: compare.compare(results, [high.weights(results)]))

@@ -25,17 +25,15 @@ with st.sidebar:
     run_controls.common_beta(bench)
     run_controls.settings(bench)
 
-simulation = bench.simulation(norms=NORMS)
+bench.simulation(norms=NORMS)
 sharing.header(
     bench,
-    simulation,
     "Each p has its own kind of weights",
     "With more features than points, countless classifiers fit. Small p picks one with few large "
     "weights, and large p one with equal weights. **Press play**, and watch the bars.",
 )
 stage(
     bench,
-    simulation,
     lambda results: classification(
         results, [high.weights(results), high.projection(results), high.norm_table(results)]
     ),

@@ -19,16 +19,13 @@ with st.sidebar:
     run_controls.runs(bench)
     run_controls.settings(bench)
 
-simulation = bench.simulation()
 sharing.header(
     bench,
-    simulation,
     "The optimizer chooses the boundary",
     "Of all the lines that separate the points, each p turns towards its own: the dashed one. "
     "**Press play**, then drag a point.",
 )
 stage(
     bench,
-    simulation,
     lambda results: classification(results, [plane.board(results), plane.weight_space(results)]),
 )

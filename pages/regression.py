@@ -18,10 +18,8 @@ with st.sidebar:
     run_controls.start(bench)
     run_controls.settings(bench)
 
-simulation = bench.simulation()
 sharing.header(
     bench,
-    simulation,
     "In regression, the start matters",
     "Many weights fit this data exactly. Mirror descent ends at the one closest to its start, "
     "as its own potential measures it. **Change the start**, and the targets move.",
@@ -31,7 +29,7 @@ square, starts, hinge = st.tabs(
 )
 if square.open:
     with square:
-        stage(bench, simulation, regression)
+        stage(bench, regression)
 if starts.open:
     with starts:
         regression_tabs.several_starts(bench)

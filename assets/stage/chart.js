@@ -33,7 +33,7 @@ export class Chart {
   }
 
   update(panel) {
-    this.panel = panel;
+    [this.panel, this.runs] = [panel, this.stage.runs];
     this.card.describe(panel);
     this.body.setAttribute("aria-label", `${panel.title}. ${panel.summary}`);
     return this.draw();
@@ -71,9 +71,11 @@ export class Chart {
   traces() {
     const { scale, background } = this.stage.theme;
     const shadow = ["1px 1px", "-1px 1px", "1px -1px", "-1px -1px", "2px 0", "-2px 0"].map((side) => `${side} 1px ${background}`).join();
-    return this.panel.figure.data.map((trace) =>
-      trace.line ? { ...trace, line: { ...trace.line, width: trace.line.width * scale } } : { ...trace, textfont: { shadow, weight: 600 } },
-    );
+    return this.panel.figure.data.map((trace) => {
+      if (!trace.line) return { ...trace, textfont: { shadow, weight: 600 } };
+      const run = !trace.x && this.runs[trace.meta];
+      return { ...trace, ...(run && { x: run.at, text: run.times }), line: { ...trace.line, width: trace.line.width * scale } };
+    });
   }
 
   async draw() {

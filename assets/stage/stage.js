@@ -67,7 +67,9 @@ class Stage {
 
   update(component) {
     this.component = component;
-    const { figures, ...state } = component.data;
+    const { figures: sent, ...state } = component.data;
+    const figures = (this.figures = sent || this.figures);
+    if (!figures) return this.poll();
     if (state.link) showInAddress(...state.link);
     this.showWork(state);
     const style = getComputedStyle(this.element);
@@ -131,7 +133,7 @@ class Stage {
 
   // The answer cancels the retry, so questions never pile up on a busy server.
   poll() {
-    this.tell("poll");
+    this.tell("poll", { revision: this.data?.revision });
     this.polling = setTimeout(() => this.poll(), RETRY_MS);
   }
 

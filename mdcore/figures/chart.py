@@ -25,6 +25,7 @@ class Line:
     x: Array
     y: Array
     guide: bool = False  # from theory, not from a run
+    run: int | None = None  # the run whose rows these are
     times: Sequence[str] = ()  # what hovering says in place of x
     names: Sequence[str] = ()  # the same, where x is not a time
     values: Array | None = None  # and in place of y
@@ -109,8 +110,9 @@ class Chart:
             "type": "scatter",
             "mode": "lines" if len(line.x) > 1 else "markers",
             "name": line.pen.label,
+            "meta": line.run,
             "x": numbers(line.x, 5),
-            "y": numbers(line.y, 7),
+            "y": numbers(line.y, 6),
             "line": {"color": line.pen.color, "width": 1.2 if line.guide else 2.2, "dash": dash},
         }
         if line.marker:

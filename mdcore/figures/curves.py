@@ -38,12 +38,10 @@ class Curves:
 
     def each(self) -> Iterator[tuple[Run, dict[str, Any], Pen, Callable[..., Line]]]:
         """Each run with its frames, its pen, and a function from y values to its line."""
-        for (run, frame, pen), x, times in zip(self._runs, self._places, self._labels, strict=True):
+        for k, (run, frame, pen) in enumerate(self._runs):
 
-            def line(
-                y: Array, pen: Pen = pen, x: Array = x, times: Any = times, **more: Any
-            ) -> Line:
-                return Line(pen, x, y, times=times, **more)
+            def line(y: Array, pen: Pen = pen, k: int = k, **more: Any) -> Line:
+                return Line(pen, self._places[k], y, run=k, times=self._labels[k], **more)
 
             yield run, frame, pen, line
 
@@ -85,7 +83,7 @@ class Curves:
                 continue
             rate, time = theory.norm_rate(rule), frame["log10_step"]
             if rate.of_log:
-                late = time[time >= 1]
+                late = _thinned(time[time >= 1])
                 guide = Pen("(log t)/γ", pen.color, GUIDE_DASH)
                 y = late * math.log(10) / target.margin
                 lines.append(Line(guide, self.timeline.place(late), y, guide=True))
@@ -157,7 +155,14 @@ class Curves:
         offsets = np.log10(y[late]) - shape
         heights = 10.0 ** np.clip(shape + (offsets[-1] if at_end else offsets.max()), -300, 300)
         guide = Pen(f"slope of {rate}", pen.color, GUIDE_DASH)
-        return [Line(guide, self.timeline.place(time[late]), heights, guide=True)]
+        return [
+            Line(guide, self.timeline.place(_thinned(time[late])), _thinned(heights), guide=True)
+        ]
+
+
+def _thinned(values: Array) -> Array:
+    """A guide is smooth, so every eighth point is enough."""
+    return np.append(values[:-1:8], values[-1:])
 
 
 def _with_rates(run: Run) -> PowerRule | None:

@@ -8,7 +8,7 @@ import numpy as np
 from mdcore.figures.chart import Chart
 from mdcore.figures.curves import Curves
 from mdcore.figures.style import Pen, numbers, pens, time_label
-from mdcore.figures.timeline import Timeline
+from mdcore.figures.timeline import Timeline, labels
 from mdcore.linear import theory
 from mdcore.linear.norms import degrees_between
 from mdcore.linear.run import Run
@@ -26,6 +26,9 @@ def classification(results: Results, pictures: Sequence[Panel]) -> dict[str, Any
 
 
 def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
+    for trace in (t for panel in panels if "figure" in panel for t in panel["figure"]["data"]):
+        if trace.get("meta") is not None:  # The browser takes these from that run.
+            trace.update(x=None, text=None)
     notes = [theory.coverage(run, results.solvable) for run in results.runs]
     timeline = Timeline.of(results)
     drawn = zip(results.runs, results.frames, pens(results.scene.runs), notes, strict=False)
@@ -35,6 +38,7 @@ def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
             {
                 **vars(pen),
                 "at": numbers(timeline.place(frame["log10_step"])),
+                "times": labels(frame["log10_step"]),
                 "exactRows": int(np.count_nonzero(frame["phase"] == "exact")),
                 "hold": _hold(run, bool(results.activity)),
                 **vars(note),

@@ -86,7 +86,7 @@ def numbers(values: ArrayLike, digits: int = 6) -> Any:
     array = np.asarray(values, dtype=np.float64)
     with np.errstate(all="ignore"):
         shift = digits - 1 - np.floor(np.log10(np.abs(array)))
-        scale = 10.0 ** np.clip(np.nan_to_num(shift), -300, 300)
+        scale = 10.0 ** np.fmin(np.fmax(shift, -300), 300)
         rounded = np.round(array * scale) / scale
     finite = np.isfinite(rounded)
     return (rounded if finite.all() else np.where(finite, rounded, np.array(None))).tolist()

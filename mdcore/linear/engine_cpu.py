@@ -12,7 +12,7 @@ from mdcore.linear import general_loop, kernel, split
 from mdcore.linear.problem import Problem
 from mdcore.linear.rules import UpdateRule
 
-_WORTH_A_THREAD = 0.002  # seconds
+_WORTH_A_THREAD = 0.01  # seconds
 
 
 class CpuEngine:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mdcore import checks
 from mdcore.checks import Array
+from mdcore.linear import flow_control as control
 from mdcore.linear import flow_step, smooth_flow
 from mdcore.linear.chatter import BURST, chatter
 from mdcore.linear.descent import Descent
@@ -20,13 +21,11 @@ _ROWS_PER_DOUBLING = 16  # of τ
 _TOLERANCE = 1e-5  # on each step's error, relative to z; ten times this on a large table
 _LARGE = 20_000  # entries
 _SMALL_STEP = 1.5e-3  # Exact steps that move z and ‖w‖ by less stay within 1e-3 of the flow.
-_MOST_CANCELLED = 1e8  # Pulls this many times z leave too few digits in their sum.
-_CHATTER_SPAN = 4e-4  # Chatter is measured anew after this much of τ, times τ²,
-_CHATTER_ENDS = 32.0  # up to the τ at which rounding swallows an exact step.
 _WILD_JUMP = 1e-2  # Exact steps that move z by more are past allowing for,
 _WILD_OFFSET = 0.5  # and so is chatter that shifts a margin by more.
 _MOST_NEWTON_STEPS = 200_000
 _MOST_WORK = 1e12  # floating-point operations
+_WORK_AT_ONCE = 1e8  # of those, between two chances to stop
 _MOST_SETTLING = 2e8  # entries of X times extra exact steps
 
 
@@ -122,43 +121,27 @@ def _follow(
     cost = problem.rows.size * (2 * min(problem.n, problem.d) + 100)
     budget = min(_MOST_NEWTON_STEPS, _MOST_WORK / cost)
 
-    span, trouble, measured = 0.01, "", -math.inf
-    state = np.array([run.dual, run.weights, np.zeros(problem.d)])
-    states: list[Array] = []
-    peak = np.abs(run.dual).max()
-    while len(states) < len(taus) and not trouble:
-        goal = float(taus[len(states)])
-        length = (goal - tau) / math.ceil((goal - tau) / span)
-        trial, work, error, pulled, stiffness = flow_step.step(flow, tau, length, state)
-        budget -= work
-        # On its way from a wrong start z may pass all but through 0. That is no scale to judge by.
-        shrunk = min(1.0, 1e2 * np.abs(state[0]).max() / peak)
-        error *= shrunk
-        span = length * min(4.0, max(0.2, 0.85 * (tolerance / (error + 1e-300)) ** 0.25))
-        if error <= tolerance:
-            state, tau = trial, tau + length
-            # Exact steps chatter where one of them is stiff, and there are e^τ to a unit of τ.
-            if not (psi.p > 2 and tau < _CHATTER_ENDS and stiffness > 0.1 * length * math.exp(tau)):
-                offsets[:], measured = 0, -math.inf
-            # Each new measure jolts the flow. Too many would hold its steps short for good.
-            elif tau - measured > 0.1 * _CHATTER_SPAN * tau**2:
-                offsets[:], jump = chatter(_whole(run), state[0], state[1])
-                if not (jump * shrunk < _WILD_JUMP and np.abs(offsets).max() < _WILD_OFFSET):
-                    trouble = "exact steps would jump about from there on, unless they were smaller"
-                    break
-                budget -= BURST * 4 * problem.rows.size / cost
-                span, measured = min(span, _CHATTER_SPAN * tau**2), tau
-            if goal - tau < 1e-9 * length + 1e-15 * goal:
-                states.append(state[:2])
-        if pulled > _MOST_CANCELLED:
+    state, peak = np.array([run.dual, run.weights, np.zeros(problem.d)]), np.abs(run.dual).max()
+    place, states = np.array([tau, 0.01, -math.inf, 1, 0, 0]), np.empty((len(taus), 2, problem.d))
+    trouble = ""
+    while place[control.DONE] < len(taus) and not trouble:
+        until = min(budget, place[control.WORK] + min(10_000, _WORK_AT_ONCE / cost))
+        reason = control.advance(flow, tolerance, peak, taus, until, place, state, states)
+        if reason == control.CHATTERS:
+            offsets[:], jump = chatter(_whole(run), state[0], state[1])
+            place[control.WORK] += BURST * 4 * problem.rows.size / cost
+            jump *= place[control.SHRUNK]
+            if not (jump < _WILD_JUMP and np.abs(offsets).max() < _WILD_OFFSET):
+                trouble = "exact steps would jump about from there on, unless they were smaller"
+        elif reason == control.CANCELLED:
             trouble = "the points' pulls cancel to within rounding, as on overlapping classes"
-        elif span < 1e-10:
+        elif reason == control.STUCK:
             trouble = "the flow cannot be followed within its tolerance"
-        elif budget <= 0:
+        if not trouble and place[control.WORK] >= budget:
             trouble = "its budget of work is spent"
-        elif should_stop and should_stop():
+        elif not trouble and should_stop and should_stop():
             trouble = "it was stopped"
-    return states, trouble
+    return list(states[: int(place[control.DONE])]), trouble
 
 
 def _extended(run: Run, times: Array, states: list[Array], trouble: str) -> Run:

@@ -14,12 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 from mdcore import checks
 from mdcore.checks import Array
 from mdcore.linear import interior
-from mdcore.linear.norms import conjugate, divide, norm, unit
+from mdcore.linear.norms import conjugate, divide, duality_map, norm, unit
 from mdcore.linear.problem import Problem
 
 CERTIFIED_GAP = 1e-4  # No answer with a larger gap is returned.
 _CVXPY_GAP = 1e-9  # cvxpy's answer stands if it is this good,
 _CVXPY_ENTRIES = 5_000  # and it is asked only where it answers in a fraction of a second.
+_PLANE_ROWS = 40  # Up to this many points in the plane, every pair of them is tried first.
 _BEST_GAP = 1e-12
 _CVXPY_LOCK = threading.Lock()  # cvxpy and the warning filters keep global state.
 
@@ -135,7 +136,9 @@ class MarginSolver:
     def _search(self, rows: NDArray[np.intp], p: float) -> _Bounds:
         A = self._A if len(rows) == len(self._A) else self._A[rows]
         bounds = _Bounds(A, p, self._should_stop)
-        if self._use_cvxpy and A.size <= _CVXPY_ENTRIES:
+        if A.shape[1] == 2 and len(A) <= _PLANE_ROWS and 1 < p < math.inf:
+            bounds.offer(*_plane_answer(A, p))
+        if bounds.gap > _CVXPY_GAP and self._use_cvxpy and A.size <= _CVXPY_ENTRIES:
             bounds.search(_cvxpy_answers(A, p), lambda: True)
         if bounds.gap > _CVXPY_GAP:
             if bounds.lower > 0:
@@ -179,6 +182,21 @@ def _separator(A: Array, should_stop: Callable[[], bool] | None) -> Array:
             "or remove the points that overlap."
         )
     return w
+
+
+def _plane_answer(A: Array, p: float) -> tuple[Array, Array]:
+    """In the plane the answer is one row's own best direction, or gives two rows equal margins."""
+    first, second = np.nonzero(~np.eye(len(A), dtype=bool))
+    across = (A[first] - A[second])[:, ::-1] * [1, -1]
+    candidates = np.vstack([duality_map(A, conjugate(p)), unit(across, p)])
+    best = int((candidates @ A.T).min(axis=1).argmax())
+    u, alpha = candidates[best], np.zeros(len(A))
+    if best < len(A):
+        alpha[best] = 1
+    else:  # The two rows' mix must be parallel to J(u).
+        pair, normal = [first[best - len(A)], second[best - len(A)]], duality_map(u, p)
+        alpha[pair] = np.abs(A[pair] @ [normal[1], -normal[0]])[::-1]
+    return u, alpha
 
 
 @lru_cache(maxsize=64)

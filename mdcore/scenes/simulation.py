@@ -62,6 +62,7 @@ class Simulation:
         self._looked = math.inf
         self._cancelled = False
         self.work = Work()
+        self._following: Simulation | None = None
 
     def start(self) -> "Simulation":
         self._looked = time.monotonic()
@@ -73,6 +74,11 @@ class Simulation:
         self._answered.wait(patience)
         self._looked = time.monotonic()
         return self._results
+
+    @property
+    def about_to_answer(self) -> bool:
+        """Whether a first answer is so near that what there is so far is not worth drawing."""
+        return (self._following or self).work.short and not self._answered.is_set()
 
     def stop(self) -> None:
         """End early, keeping what has been computed."""
@@ -113,6 +119,7 @@ class Simulation:
                 leader = _shared[key] = self if leader.work.stopped else leader
                 if len(_shared) > _MOST_SHARED:
                     _shared.popitem(last=False)
+            self._following = None if leader is self else leader
             if leader is self:
                 return False
             while not leader.work.stopped:

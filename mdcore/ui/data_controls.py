@@ -80,6 +80,7 @@ def samplers(bench: Workbench, defaults: Mapping[str, Source]) -> None:
     panel = folded("Sample points", bench.key("sampler"), ":material/scatter_plot:")
     if not panel.open:
         return
+    bench.shows_data = True
     kinds = {type(default): name for name, default in defaults.items()}
     name = kinds.get(type(bench.scene.data))
     with panel:
@@ -102,7 +103,7 @@ def points_table(bench: Workbench) -> None:
     if not panel.open:
         st.session_state.pop(memory_key, None)
         return
-    data = bench.scene.data
+    data, bench.shows_data = bench.scene.data, True
     X, y = data.arrays()
     if len(X) > MOST_POINTS:
         panel.caption(f"Up to {MOST_POINTS:,} points can be edited.")

@@ -164,7 +164,7 @@ def _scene(step: Step, scene: Scene, answered: bool) -> tuple[Workbench, Simulat
         st.session_state[_LINE] = (round(degrees) + 90) % 180 - 90
 
     if show:
-        stage(bench, simulation, draw, variant=(show, controls, angle), on_aim=aim, linked=False)
+        stage(bench, draw, variant=(show, controls, angle), on_aim=aim, linked=False)
     return bench, simulation
 
 

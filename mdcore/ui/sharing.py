@@ -11,20 +11,19 @@ import streamlit as st
 from mdcore.jobs import access
 from mdcore.scenes import links
 from mdcore.scenes.scene import Scene
-from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.snippet import SCENE_FILE, snippet
 from mdcore.ui import views, visitor
 from mdcore.ui.workbench import Workbench
 
 
-def header(bench: Workbench, simulation: Simulation, title: str, lead: str) -> None:
+def header(bench: Workbench, title: str, lead: str) -> None:
     """The page's title and first sentence, with the Share and Download menus."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, anchor=False, width="stretch")
         if views.current() != views.EMBEDDED:
             _share(bench)
         if not views.current():
-            _downloads(bench, simulation)
+            _downloads(bench)
         views.way_out(f"{links.PARAMETER}={bench.token}" if bench.token else "")
     if not views.presenting():
         st.markdown(lead)
@@ -61,6 +60,7 @@ def _share(bench: Workbench) -> None:
     with share_menu(bench.key("share")) as is_open:
         if not is_open:
             return
+        bench.shows_data = True
         if bench.token is None:
             st.info("This scene is too large for a link. Download it and pass on the file.")
         else:
@@ -84,11 +84,12 @@ def _share(bench: Workbench) -> None:
         )
 
 
-def _downloads(bench: Workbench, simulation: Simulation) -> None:
+def _downloads(bench: Workbench) -> None:
     key = bench.key("downloads")
     menu = st.popover("Download", icon=":material/download:", key=key, on_change="rerun")
     if not menu.open:
         return
+    simulation, bench.shows_data = bench.simulation(), True
     files = {
         "Scene (JSON)": (SCENE_FILE, "application/json", bench.scene.to_json),
         "History (CSV)": (

@@ -16,7 +16,7 @@ from mdcore.ui.data_controls import set_points
 from mdcore.ui.routes import stage_address
 from mdcore.ui.workbench import Workbench
 
-_PATIENCE = 0.4  # Seconds to wait for a first answer before showing progress instead.
+_PATIENCE = 0.6  # Seconds to wait for a first answer before showing progress instead.
 _LOADER = """
 export default function (component) {
   const root = component.parentElement;
@@ -43,7 +43,6 @@ class _Shown:
 
 def stage(
     bench: Workbench,
-    simulation: Simulation,
     draw: Callable[[Results], Any],
     *,
     variant: object = None,
@@ -59,7 +58,7 @@ def stage(
 
     def news(kind: str) -> dict[str, Any]:
         # Messages are states with an id, since Streamlit may drop a trigger when reruns queue up.
-        message = st.session_state[key].get(kind)
+        message = st.session_state.get(key, {}).get(kind)
         if not message or message["id"] == shown.heard.get(kind):
             return {}
         shown.heard[kind] = message["id"]
@@ -67,8 +66,11 @@ def stage(
 
     def on_edit() -> None:
         if edit := news("edit"):
+            before = bench.example, bench.notes, bench.error
             set_points(bench, edit["points"], edit["axes"], edit["classes"])
-            st.rerun()
+            # Redrawing the stage alone costs half as much as the whole page.
+            if bench.shows_data or before != (bench.example, bench.notes, bench.error):
+                st.rerun()
 
     def on_aimed() -> None:
         if aim := news("aim"):
@@ -78,16 +80,21 @@ def stage(
     def on_order() -> None:
         action = news("order").get("action")
         if action == "stop":
-            simulation.stop()
+            bench.simulation().stop()
         elif action == "again":
             bench.run_again()
             st.rerun()
 
     @st.fragment
     def mount() -> None:
+        simulation = bench.simulation()
         first = shown.simulation is not simulation or shown.variant != variant
         results = simulation.look(_PATIENCE if first else 0)
-        if first or (shown.results is not results and (shown.pace.due() or not results.activity)):
+        if simulation.about_to_answer:
+            results = Results(simulation.scene, activity="Starting")
+        waiting = bool(results.activity) and not results.runs
+        due = shown.pace.due() or not (results.activity and shown.results and shown.results.runs)
+        if first or (due and not waiting and shown.results is not results):
             with shown.pace:
                 shown.figures = _as_text(draw(results))
             shown.simulation, shown.results, shown.variant = simulation, results, variant
@@ -110,9 +117,11 @@ def stage(
             "on_order_change": on_order,
             "on_aim_change": on_aimed,
         }
+        # A question names the figures that the browser has, and those are not sent again.
+        known = news("poll").get("revision") == shown.revision
         _mount(
             key,
-            shown.figures,
+            "" if known else shown.figures,
             bench if linked else None,
             state,
             on_poll_change=lambda: None,

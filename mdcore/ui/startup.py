@@ -1,5 +1,6 @@
 """Work done once as the server starts, so that the first visitor does not wait for it."""
 
+import gc
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -13,6 +14,7 @@ from mdcore.scenes.warm import warm_up
 async def lifespan(app: object) -> AsyncIterator[None]:
     print("Starting. The first start compiles the loops, which takes half a minute.", flush=True)
     warm_up()
+    gc.freeze()  # Full collections then skip the libraries, and pause no visitor.
     host, port, path = (
         st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")
     )

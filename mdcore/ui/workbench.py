@@ -26,6 +26,8 @@ class Workbench:
         self.notes: tuple[str, ...] = ()  # on how an uploaded table was read
         self.device = "auto"
         self.error = ""
+        self.shows_data = True  # whether anything on the page but the stage does
+        self._norms: Sequence[float] = ()
         self._linked: tuple[Scene | None, str | None] = None, None
         self._known_links: set[int] = set()
         self._simulation: Simulation | None = None
@@ -57,15 +59,18 @@ class Workbench:
     def edit(self, *, fresh: bool = False, **changes: Any) -> None:
         self.attempt(lambda: self.scene.edit(**changes), fresh=fresh)
 
-    def simulation(self, norms: Sequence[float] = ()) -> Simulation:
-        """The work on the present scene. Work that an edit has outdated is dropped."""
-        old = self._simulation
+    def simulation(self, norms: Sequence[float] | None = None) -> Simulation:
+        """The work on the present scene. Work that an edit has outdated is dropped.
+
+        `norms` are the further targets to solve, by default the same as before.
+        """
+        old, self._norms = self._simulation, self._norms if norms is None else norms
         if old is not None and old.scene is self.scene and old.device == self.device:
             return old
         if old is not None:
             old.cancel()
         earlier = old.look() if old else None
-        new = Simulation(self.scene, device=self.device, norms=norms, earlier=earlier)
+        new = Simulation(self.scene, device=self.device, norms=self._norms, earlier=earlier)
         self._simulation = new.start()
         visitor.own(new.work)
         return new
@@ -125,6 +130,7 @@ def open_workbench(name: str, default: Callable[[], Scene]) -> Workbench:
     if name not in benches:
         benches[name] = Workbench(name, default)
     benches[name].follow_link()
+    benches[name].shows_data = False
     if scene := st.session_state.pop(_HANDED_OVER, None):
         benches[name].attempt(lambda: scene, fresh=True)
     return benches[name]

@@ -28,6 +28,7 @@ def assert_certified(best, X, y, p, gap):
 
 @pytest.fixture(params=["cvxpy", "interior"])
 def solver(request, monkeypatch):
+    monkeypatch.setattr(margin, "_PLANE_ROWS", 0)
     if request.param == "cvxpy":
         pytest.importorskip("cvxpy")
     else:
@@ -45,6 +46,7 @@ def test_random_data_is_certified(solver, p):
 @pytest.mark.parametrize("p", NORMS)
 def test_cvxpy_alone_solves_the_opening_scene(monkeypatch, p):
     pytest.importorskip("cvxpy")
+    monkeypatch.setattr(margin, "_PLANE_ROWS", 0)
     monkeypatch.setattr(interior, "iterates", None)
     assert_certified(max_margin(OPENING_X, OPENING_Y, p), OPENING_X, OPENING_Y, p, 1e-9)
 
@@ -99,6 +101,7 @@ def test_columns_six_orders_apart_with_a_tiny_margin(n, d, p):
 
 
 def test_a_poor_answer_is_refused_and_not_returned(monkeypatch):
+    monkeypatch.setattr(margin, "_PLANE_ROWS", 0)
     monkeypatch.setattr(margin, "_CVXPY_ENTRIES", 0)
     monkeypatch.setattr(interior, "_MOST_STEPS", 3)
     with pytest.raises(UncertifiedError, match="certified only to a gap"):
@@ -143,3 +146,15 @@ def test_banknote_is_not_separable(real_tables, p):
     table = read_table(real_tables / "banknote.csv", intercept=True)
     with pytest.raises(NotSeparableError):
         max_margin(table.X, table.y, p)
+
+
+@pytest.mark.parametrize("p", [1.1, 2, 10])
+def test_the_closed_form_in_the_plane_agrees_with_the_general_solver(monkeypatch, p):
+    boards = [separable(seed, 1 + seed, 2) for seed in range(30)]
+    with monkeypatch.context() as patch:
+        patch.setattr(margin, "_cvxpy_answers", None)
+        patch.setattr(margin, "interior", None)
+        closed = [max_margin(X, y, p) for X, y in boards]
+    monkeypatch.setattr(margin, "_PLANE_ROWS", 0)
+    for found, (X, y) in zip(closed, boards, strict=True):
+        assert found.margin == pytest.approx(max_margin(X, y, p).margin, rel=1e-8)
