@@ -45,6 +45,7 @@ async def lecture(
         await asyncio.sleep(chance.uniform(0, 5))
         async with student:
             await student.curves()
+            student.saw_busy = False
             due = start + chance.uniform(0, every)
             while due < start + seconds:
                 await asyncio.sleep(due - time.monotonic())
@@ -78,7 +79,7 @@ async def wait(address: str) -> None:
 
 
 async def fairness(address: str) -> None:
-    largest = presets.paper_sparse().edit(data=TeacherSample(n=80, d=2500), steps=10**7)
+    largest = presets.paper_sparse().edit(data=TeacherSample(n=80, d=2500), steps=10**7, start={})
     heavy = {
         "run": Visitor(address, "high_dimensions", link(largest)),
         "sweep": Visitor(address, "generalization", "n=100&d=2000&seeds=50&steps=10000"),

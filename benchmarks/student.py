@@ -103,7 +103,9 @@ class Visitor:
 
 
 def link(scene: Scene) -> str:
-    return f"{links.PARAMETER}={links.to_token(scene)}"
+    token = links.to_token(scene)
+    assert token, "The scene is too large for a link."
+    return f"{links.PARAMETER}={token}"
 
 
 class Student(Visitor):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeAlias, TypeVar
 
+from mdcore.cores import crowded
 from mdcore.turns import Work
 
 T = TypeVar("T")
@@ -48,13 +49,13 @@ class Task(Work, Generic[T]):
 class Pace:
     """Keeps a recurring chore, such as redrawing, to a sixth of the time. Do it inside `with`."""
 
-    _begun = _next = 0.0
+    _begun = _took = 0.0
 
     def due(self) -> bool:
-        return time.monotonic() >= self._next
+        return time.monotonic() >= self._begun + (60 if crowded() else 6) * self._took
 
     def __enter__(self) -> None:
         self._begun = time.monotonic()
 
     def __exit__(self, *error: object) -> None:
-        self._next = self._begun + 6 * (time.monotonic() - self._begun)
+        self._took = time.monotonic() - self._begun

@@ -1,22 +1,25 @@
 """Shares the cores between all the background work of one server. Short work goes first."""
 
 import contextlib
+import math
 import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import cache
 
-from mdcore.cores import core_count
+from mdcore.cores import REST, core_count, crowd, crowded
 
 _SHORT = 0.5  # seconds of computing, after which work counts as long
 _SLICE = 0.25  # how long that computes before the next in line may
-_STARVED = 2.0  # the longest that the first in line gives way to short work
+_CROWD = 10  # This many starts within REST seconds make the server crowded.
 _BUSY = 0.35  # a wait that is worth telling of
 
 _changed = threading.Condition()
 _line: list["Work"] = []
+_starts = deque([-math.inf], maxlen=_CROWD)
 _places = cache(core_count)
 
 
@@ -58,6 +61,9 @@ class Work:
         with _changed:
             self._since, self._waiting = time.monotonic(), True
             _line.append(self)
+            _starts.append(self._since)
+            if self._since - _starts[0] < REST:
+                crowd(REST)
             self._wait()
 
     def __exit__(self, *error: object) -> None:
@@ -91,7 +97,9 @@ class Work:
         if self in short:
             return short.index(self) < _places()
         place = [work for work in _line if work not in short].index(self)
-        return place < _places() if not short else place == 0 and now - self._since > _STARVED
+        if short or crowded():
+            return place == 0 and now - self._since > REST
+        return place < _places()
 
     def _wait(self) -> None:
         while not (self.stopped or self._has_turn()):

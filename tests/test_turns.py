@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from mdcore import turns
+from mdcore import cores, turns
 from mdcore.tasks import Task
 from tests.waiting import until
 
@@ -12,6 +12,8 @@ from tests.waiting import until
 def one_core(monkeypatch):
     monkeypatch.setattr(turns, "_places", lambda: 1)
     monkeypatch.setattr(turns, "_line", [])
+    monkeypatch.setattr(turns, "crowded", lambda: False)
+    monkeypatch.setattr(turns, "crowd", lambda seconds: None)
 
 
 def test_past_capacity_work_is_busy_and_then_recovers(monkeypatch):
@@ -29,7 +31,7 @@ def test_past_capacity_work_is_busy_and_then_recovers(monkeypatch):
 
 def test_long_work_takes_turns_and_gives_way_to_short_work(monkeypatch):
     monkeypatch.setattr(turns, "_SHORT", 0.05)
-    monkeypatch.setattr(turns, "_STARVED", 1e9)
+    monkeypatch.setattr(turns, "REST", 1e9)
     order = []
 
     def endless(name):
@@ -45,3 +47,10 @@ def test_long_work_takes_turns_and_gives_way_to_short_work(monkeypatch):
     for task in long:
         task.stop()
     assert all(task.done(60) for task in long)
+
+
+def test_the_pools_processes_know_when_the_server_is_crowded():
+    pytest.importorskip("loky")
+    for seconds in (600, 0):
+        cores.crowd(seconds)
+        assert list(cores.spread([cores.crowded], lambda: None)) == [(0, bool(seconds))]

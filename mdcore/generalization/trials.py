@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from mdcore.checks import Array
-from mdcore.cores import spread
+from mdcore.cores import give_way, spread
 from mdcore.linear.descent import Descent
 from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError
 from mdcore.linear.potentials import Potential
@@ -33,7 +33,7 @@ def fit_every_p(X: Array, y: Array, steps: int) -> Array:
     They are NaN where there is none: on data that is not separable, and for MD at p = 1 and ∞.
     """
     problem, weights = Problem(X, y), np.full((len(KINDS), len(PS), X.shape[1]), np.nan)
-    solver = MarginSolver(problem, use_cvxpy=False)
+    solver = MarginSolver(problem, give_way, use_cvxpy=False)
     with suppress(NotSeparableError):
         for k, p in enumerate(PS):
             with suppress(UncertifiedError):
@@ -41,7 +41,7 @@ def fit_every_p(X: Array, y: Array, steps: int) -> Array:
     for k, p in enumerate(PS):
         if steps and 1 < p < math.inf:
             descent = Descent(problem, [Rule(Potential(p))])
-            descent.advance(steps)
+            descent.advance(steps, should_stop=give_way)
             if (run := descent.runs()[0]).status == "finished":
                 weights[1, k] = run.weights
     return weights

@@ -77,9 +77,9 @@ def fast_forward(
     times = _times(start, end)
     if not run.dual.any():
         return _extended(run, times, [], "the points' pulls cancel exactly, so w stays at zero")
-    taus = np.array([_tau(time) for time in times])
+    taus = _tau(times)
     follow = _follow if isinstance(run.potential, Potential) else smooth_flow.follow
-    return _extended(run, times, *follow(run, _tau(start), taus, should_stop))
+    return _extended(run, times, *follow(run, float(_tau(start)), taus, should_stop))
 
 
 def _whole(run: Run) -> Run:
@@ -157,8 +157,8 @@ def _extended(run: Run, times: Array, states: list[Array], trouble: str) -> Run:
     return replace(run, status="stopped", cause=cause)
 
 
-def _tau(log10_step: float) -> float:
-    return float(np.logaddexp(0.0, log10_step * math.log(10)))
+def _tau(log10_step: float | Array) -> Array:
+    return np.logaddexp(0.0, log10_step * math.log(10))
 
 
 def _times(start: float, end: float) -> Array:

@@ -15,6 +15,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     print("Starting. The first start compiles the loops, which takes half a minute.", flush=True)
     warm_up()
     gc.freeze()  # Full collections then skip the libraries, and pause no visitor.
+    gc.set_threshold(10_000)  # A figure is thousands of short-lived lists.
     host, port, path = (
         st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")
     )

@@ -90,11 +90,13 @@ def test_students_keep_their_own_scenes_and_work_ends_when_they_leave(proxied):
         return student.errors
 
     async def lecture():
-        endless = presets.paper_sparse().edit(data=TeacherSample(n=80, d=2500), steps=10**7)
+        endless = presets.paper_sparse().edit(
+            data=TeacherSample(n=80, d=2500), steps=10**7, start={}
+        )
         async with Visitor(address, "high_dimensions", link(endless)) as greedy:
             assert (await greedy.answer())["activity"]
             assert await asyncio.gather(*map(attend, range(8))) == [[]] * 8
-            assert (await greedy.answer())["activity"]
+            assert (await greedy.answer())["activity"] and not greedy.errors
 
     # Playwright keeps an event loop of its own in this thread.
     with ThreadPoolExecutor(1) as pool:
