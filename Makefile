@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark browser
+.PHONY: run test lint benchmark browser compiled
 
 run: .venv/.app
 	$(BIN)/mdcore serve
 
-test: browser
-	$(BIN)/pytest
+# The loops are compiled first, so that the two test processes do not both do it.
+test: browser compiled
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+compiled: .venv/.dev
+	$(BIN)/python -m mdcore.scenes.warm
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -226,7 +226,9 @@ class Training:
 
 def measure_speed(model: str, images: Images, device: str) -> tuple[float, float]:
     """Seconds to train on one image, and to test one, from a few seconds of each."""
-    size, batches = (16 if images.streamed else 128, 1) if device == "cpu" else (256, 8)
+    # A CPU needs seconds for one full batch of a large network, and a job may be waiting.
+    on_cpu = 128 if model == "small" or images.dataset == "mnist" else 8 if images.streamed else 32
+    size, batches = (on_cpu, 1) if device == "cpu" else (256, 8)
     few = {"batch_size": size, "train_images": max(size * batches, len(images.classes))}
     settings = recipe(images.dataset, model, p=3, test_images=size * batches, **few)
     run = Training(replace(settings, mirror_test=False), images, device)

@@ -160,7 +160,8 @@ class Worker:
                     if path.name.partition(".")[0] not in ids:
                         path.unlink(missing_ok=True)
                 asked = (db.speeds.c.kind == self.kind) & db.speeds.c.train.is_(None)
-                for row in self.database.rows(db.speeds.select().where(asked)):
+                quickest = db.speeds.c.model != "small"  # False sorts first.
+                for row in self.database.rows(db.speeds.select().where(asked).order_by(quickest)):
                     if (row.dataset, row.model) not in self._unmeasurable and stored(row.dataset):
                         self._measure(row.dataset, row.model)
                         break
