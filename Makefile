@@ -24,7 +24,7 @@ benchmark: browser
 # A Chromium on PATH if there is one; else Debian's where that may be installed; else Playwright's.
 browser: .venv/.dev
 	@$(BIN)/python -c "from benchmarks.harness import chromium_path as path; exit(not path())" \
-	|| { [ "$$(id -u)" = 0 ] && apt-get update -q && apt-get install -y -q chromium; } \
+	|| { [ "$$(id -u)" = 0 ] && apt-get update -q && apt-get install -y -q chromium-headless-shell; } \
 	|| $(BIN)/playwright install chromium
 
 .venv/.app: pyproject.toml requirements.txt
@@ -32,6 +32,7 @@ browser: .venv/.dev
 	$(BIN)/python -m pip install -r requirements.txt -e .
 	touch $@
 
-.venv/.dev: .venv/.app
+.venv/.dev: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -r requirements.txt -e ".[dev]"
-	touch $@
+	touch $@ .venv/.app

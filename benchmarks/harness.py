@@ -63,7 +63,7 @@ def _answers(address: str) -> bool:
 
 def chromium_path() -> str | None:
     """MDCORE_CHROMIUM or a browser on PATH. None means Playwright's own."""
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return os.environ.get("MDCORE_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
