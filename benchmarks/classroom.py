@@ -105,7 +105,7 @@ async def fairness(address: str) -> None:
 
 
 async def capacity(address: str) -> None:
-    for students in (150, 200, 250, 300, 400):
+    for students in (110, 120, 135, 150, 175, 200, 250, 300, 400):
         if await lecture(address, students, 10, 30) > 0.5:
             break
     await lecture(address, 100, 1, 15, ", to overload it")

@@ -7,6 +7,11 @@ from pathlib import Path
 import pytest
 
 
+def pytest_collection_modifyitems(items):
+    """The tests of jobs mostly wait, so they run first, beside the browser's, which do not."""
+    items.sort(key=lambda item: item.path.parent.name != "jobs")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which are not part of the repository."""
