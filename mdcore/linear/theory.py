@@ -61,7 +61,7 @@ def coverage(run: Run, solvable: bool) -> Coverage:
 
 def _plain(run: Run, rule: PowerRule) -> Coverage:
     if run.problem.loss.regression:
-        note = "With a small enough η, MD ends at the exact fit closest to w₀ in D_ψ (Table 5)."
+        note = "With a small enough η, MD ends at the exact fit Bregman-closest to w₀ (Table 5)."
         return Coverage(True, note)
     if not run.problem.loss.exponential_tail:
         return Coverage(False, "The hinge loss has no implicit bias (Example 1).")

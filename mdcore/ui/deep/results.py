@@ -135,6 +135,7 @@ def _table(table: AccuracyTable, name: str) -> None:
     frame = pd.DataFrame(
         {row[0]: row[1:] for row in table.rows("**{}**")}, index=[*map(str, table.columns)]
     )
+    frame.index = frame.index.str.replace(" ", "\u00a0")
     st.table(frame.replace(" ", "\u00a0", regex=True), border="horizontal", alt=table.source)
     with st.container(horizontal=True):
         _download("CSV", table.to_csv, f"{name}.csv")
