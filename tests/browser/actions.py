@@ -26,6 +26,11 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def stop_button(page):
+    """The page's own. Streamlit's header shows another while a script runs."""
+    return page.get_by_test_id("stMain").get_by_role("button", name="Stop", exact=True)
+
+
 def unfold(page, label):
     page.locator("summary", has_text=label).click()
 

@@ -9,6 +9,7 @@ from tests.browser.actions import (
     new_results,
     press,
     scene_of,
+    stop_button,
     to_the_end,
     unfold,
 )
@@ -51,7 +52,7 @@ def test_generalization_fills_in_stops_and_takes_a_table(visit):
     enter(page, "Seeds", 50)
     page.get_by_role("tab", name="Map of the best p").click()
     expect(page.get_by_role("cell", name="p = ").first).to_be_visible()
-    press(page, "Stop")
+    stop_button(page).click()
     expect(page.get_by_role("button", name="Stopped. Start again")).to_be_visible()
 
     page.get_by_role("tab", name="Your table").click()
