@@ -23,12 +23,9 @@ def link_to(scene, path=""):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def stop_button(page):
-    """The page's own. Streamlit's header shows another while a script runs."""
-    return page.get_by_test_id("stMain").get_by_role("button", name="Stop", exact=True)
+    # Streamlit's header shows a Stop button of its own while a script runs.
+    ours = page.locator(":not([data-testid=stBaseButton-header])")
+    page.get_by_role("button", name=name, exact=True).and_(ours).click()
 
 
 def unfold(page, label):

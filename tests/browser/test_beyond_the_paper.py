@@ -9,7 +9,6 @@ from tests.browser.actions import (
     new_results,
     press,
     scene_of,
-    stop_button,
     to_the_end,
     unfold,
 )
@@ -52,7 +51,7 @@ def test_generalization_fills_in_stops_and_takes_a_table(visit):
     enter(page, "Seeds", 50)
     page.get_by_role("tab", name="Map of the best p").click()
     expect(page.get_by_role("cell", name="p = ").first).to_be_visible()
-    stop_button(page).click()
+    press(page, "Stop")
     expect(page.get_by_role("button", name="Stopped. Start again")).to_be_visible()
 
     page.get_by_role("tab", name="Your table").click()

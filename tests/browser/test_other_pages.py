@@ -14,7 +14,6 @@ from tests.browser.actions import (
     press,
     scene_of,
     settle,
-    stop_button,
     to_the_end,
     unfold,
 )
@@ -93,7 +92,7 @@ def test_the_paper(visit):
     page.get_by_text("Table 3", exact=True).click()
     expect(page.get_by_text("5.136")).to_be_visible()
     page.get_by_role("button", name="Compute").click()
-    stop_button(page).click()
+    press(page, "Stop")
     page.get_by_role("button", name="Start again").click()
     page.get_by_role("button", name="Compute").click()
     expect(page.get_by_text("solved optimum")).to_have_count(2)
