@@ -13,10 +13,11 @@ test: browser compiled
 compiled: .venv/.dev
 	$(BIN)/python -m mdcore.scenes.warm
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run --silent lint
 
 benchmark: browser
 	$(BIN)/python -m benchmarks
@@ -26,6 +27,9 @@ browser: .venv/.dev
 	@$(BIN)/python -c "from benchmarks.harness import chromium_path as path; exit(not path())" \
 	|| { [ "$$(id -u)" = 0 ] && apt-get update -q && apt-get install -y -q chromium-headless-shell; } \
 	|| $(BIN)/playwright install chromium
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
 
 .venv/.app: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mdcore.paths import APP, ASSETS
-from mdcore.ui import views
+from mdcore.ui import tab, views
 from mdcore.ui.routes import routes
 from mdcore.ui.startup import lifespan
 
@@ -25,7 +25,7 @@ def main() -> None:
         st.Page(APP / "pages/deep_networks.py", title="Deep networks"),
         st.Page(APP / "pages/paper.py", title="The paper"),
     ]
-    st.navigation(pages, position="top").run()
+    tab.run(st.navigation(pages, position="top"))
 
 
 app = st.App(main, routes=routes(), lifespan=lifespan)

@@ -90,7 +90,7 @@ async def fairness(address: str) -> None:
         await asyncio.sleep(8)  # It begins once the others are editing.
         async with visitor:
             while True:
-                await visitor.watch()
+                await visitor.answer()
 
     for name, visitor in heavy.items():
         watching = asyncio.create_task(watch(visitor))

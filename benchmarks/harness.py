@@ -16,7 +16,9 @@ from playwright.sync_api import Browser, Page, sync_playwright
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 _SETTLED = """(old) => {
     const { revision, busy } = document.querySelector(".ml-stage")?.dataset ?? {};
-    return busy === "false" && revision !== old;
+    const running = document.querySelector(".stApp")?.dataset.testScriptState !== "notRunning";
+    const saved = document.documentElement.dataset.settled !== "false";
+    return busy === "false" && revision !== old && saved && !running;
 }"""
 _CENTRE_OF_POINT = """(index) => {
     const points = document.querySelectorAll("[data-panel=board] .ml-surface [data-class]");
@@ -30,10 +32,10 @@ def server(
     command: Sequence[str] = (sys.executable, "-m", "mdcore"),
     folder: Path | None = None,
     options: Sequence[str] = ("--no-workers",),
+    port: int = 0,
 ) -> Iterator[str]:
-    """Run `mdcore serve` on a free port, and give its address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    """Run `mdcore serve`, by default on a free port, and give its address."""
+    port = port or free_port()
     address = f"http://127.0.0.1:{port}{os.environ.get('MDCORE_BASE_PATH', '')}"
     process = subprocess.Popen([*command, "serve", "--port", str(port), *options], cwd=folder)
     try:
@@ -51,6 +53,11 @@ def server(
             process.kill()
     if status and sys.platform != "win32":
         raise RuntimeError(f"SIGTERM ended the server with the status {status}.")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def _answers(address: str) -> bool:
@@ -76,7 +83,7 @@ def chromium() -> Iterator[Browser]:
 
 
 def settle(page: Page, old_revision: str | None = None) -> None:
-    """Wait until the stage has drawn finished results, newer than `old_revision`."""
+    """Wait until the stage has drawn finished results newer than `old_revision`, and all is saved."""
     page.wait_for_function(_SETTLED, arg=old_revision, timeout=90_000)
 
 

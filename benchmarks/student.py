@@ -1,14 +1,17 @@
-"""A light stand-in for a browser: Streamlit's own messages over a real websocket."""
+"""A light stand-in for a browser: Streamlit's messages and the desk's, over real websockets."""
 
 import asyncio
 import json
 import random
+import re
 import time
 from typing import Any
+from urllib.parse import parse_qsl
 
+from pydantic_core import from_json
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.asyncio.client import connect
+from websockets.asyncio.client import ClientConnection, connect
 
 from mdcore.scenes import links, presets
 from mdcore.scenes.scene import Scene
@@ -18,85 +21,108 @@ _GIVE_UP = 60.0  # seconds
 
 
 class Visitor:
-    """Opens one page as a student on a shared server does, and polls as the stage does."""
+    """Opens one page as a student on a shared server does."""
 
     def __init__(self, address: str, page: str = "", query: str = "") -> None:
         self._address, self._page, self._query = address, page, query
         self.errors: list[str] = []
         self.saw_busy = False
-        self.stage: dict[str, Any] = {}
-        self._widget = self._fragment = self._script = ""
-        self._state: dict[str, Any] = {}
-        self._timer: tuple[float, str] | None = None
+        self.stage: dict[str, Any] = {}  # its state
+        self._bridge: asyncio.Future[tuple[str, str]] = asyncio.Future()
+        self._script = self._desk = ""
+        self._actions = self._drawn = 0
         self._news = asyncio.Event()
 
-    async def __aenter__(self) -> "Visitor":
-        self._socket = await connect(
-            f"ws{self._address.removeprefix('http')}/_stcore/stream",
-            subprotocols=["streamlit"],  # type: ignore[list-item]
+    async def _connect(self, path: str, **options: Any) -> ClientConnection:
+        return await connect(
+            f"ws{self._address.removeprefix('http')}/{path}",
             additional_headers={"X-Forwarded-For": "192.0.2.1"},
             compression=None,
             max_size=None,
             proxy=None,
             open_timeout=_GIVE_UP,
             ping_interval=None,
+            **options,
         )
-        self._reader = asyncio.create_task(self._read())
-        await self.tell()
+
+    async def __aenter__(self) -> "Visitor":
+        self._streamlit = await self._connect("_stcore/stream", subprotocols=["streamlit"])
+        self._readers = [asyncio.create_task(self._read_page())]
+        await self._rerun()
+        _, release = await asyncio.wait_for(asyncio.shield(self._bridge), _GIVE_UP)
+        self._socket = await self._connect("stage/desk")
+        self._readers.append(asyncio.create_task(self._read_desk()))
+        await self._send(type="hello", release=release)
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        self._reader.cancel()
-        await self._socket.close()
+        for reader in self._readers:
+            reader.cancel()
+        await asyncio.gather(self._socket.close(), self._streamlit.close())
 
-    async def tell(self, kind: str = "", **message: Any) -> str:
-        id, request = f"{random.getrandbits(48):x}", BackMsg()
-        rerun = request.rerun_script
+    async def _rerun(self) -> None:
+        message = BackMsg()
+        rerun = message.rerun_script
         rerun.query_string, rerun.page_name = self._query, self._page
         rerun.page_script_hash = self._script
-        if kind:
-            self._state[kind] = {"id": id, **message}
-            rerun.widget_states.widgets.add(id=self._widget, json_value=json.dumps(self._state))
-            rerun.fragment_id = self._fragment
-        await self._socket.send(request.SerializeToString())
-        return id
+        if self._desk:
+            query = dict(parse_qsl(self._query))
+            arrival = {"id": "first", "how": "link", "page": self._page, "query": query}
+            request = {"desk": self._desk, "turn": str(random.random()), "arrival": arrival}
+            state = json.dumps({"request": request})
+            rerun.widget_states.widgets.add(id=self._bridge.result()[0], json_value=state)
+        await self._streamlit.send(message.SerializeToString())
 
-    async def _read(self) -> None:
-        async for data in self._socket:
+    async def _read_page(self) -> None:
+        async for data in self._streamlit:
             message = ForwardMsg.FromString(data)
             element = message.delta.new_element
             if message.HasField("navigation"):
                 self._script = message.navigation.page_script_hash
-            elif message.HasField("auto_rerun"):
-                self._timer = message.auto_rerun.interval, message.auto_rerun.fragment_id
             elif element.HasField("exception"):
                 self.errors.append(element.exception.message)
             elif element.HasField("alert") and element.alert.format == element.alert.ERROR:
                 self.errors.append(element.alert.body)
-            elif element.HasField("bidi_component"):
-                component = element.bidi_component
-                self._widget, self._fragment = component.id, message.delta.fragment_id
-                stage = json.loads(component.json or component.mixed.json)
-                self.stage = stage | {"figures": stage["figures"] or self.stage["figures"]}
-                self.saw_busy |= bool(self.stage.get("busy"))
-                self._news.set()
+            elif element.HasField("bidi_component") and not self._bridge.done():
+                (release,) = re.findall(r"/stage/(\w+)/", element.bidi_component.js_content)
+                self._bridge.set_result((element.bidi_component.id, release))
 
-    async def watch(self) -> None:
-        """Keep a page with long work up to date, once."""
-        if self._timer:
-            await asyncio.sleep(self._timer[0])
-            self._fragment = self._timer[1]
-            await self.tell("poll", revision=self.stage.get("revision"))
-        elif self.stage:
-            await self.answer()
-        else:
-            await asyncio.sleep(0.1)
+    async def _send(self, **message: Any) -> None:
+        await self._socket.send(json.dumps(message))
+
+    async def _read_desk(self) -> None:
+        async for text in self._socket:
+            message = from_json(text)
+            match message:
+                case {"type": "welcome", "desk": desk}:
+                    self._desk = desk
+                    await self._rerun()
+                case {"type": "screen", "stale": True}:
+                    await self._rerun()
+                case {"type": "save", "version": version}:
+                    await self._send(type="saved", version=version)
+                case {"type": "notice", "level": "warning", "text": warning}:
+                    self.errors.append(warning)
+                case {"type": "view", "state": state}:
+                    if "figures" in message:
+                        self._drawn += 1
+                        self._see(message["figures"])
+                        await self._send(type="drawn", count=self._drawn)
+                    self.stage = state
+                    self.saw_busy |= bool(state.get("busy"))
+                    self.errors += filter(None, [state.get("error")])
+                    self._news.set()
+
+    def _see(self, figures: Any) -> None:
+        """Look at new figures."""
+
+    async def act(self, **action: Any) -> int:
+        self._actions += 1
+        await self._send(type="act", action={"id": self._actions, **action})
+        return self._actions
 
     async def answer(self) -> dict[str, Any]:
-        """The stage's next state. It is asked for if the last one was unfinished."""
-        if self.stage.get("activity") and not self._news.is_set():
-            await asyncio.sleep(self.stage["poll"] / 1000)
-            await self.tell("poll", revision=self.stage["revision"])
+        """The stage's next state."""
         await asyncio.wait_for(self._news.wait(), _GIVE_UP)
         self._news.clear()
         return self.stage
@@ -115,29 +141,32 @@ class Student(Visitor):
         self._random = random.Random(seed)
         data = Points.of(*PlaneSample(n=10, seed=seed).arrays())
         self._points = [list(point) for point in data.points]
+        self._shown: list[Any] | None = None  # the points of the last figures with curves
         super().__init__(address, query=link(presets.opening().edit(data=data)))
 
-    async def curves(self, edit: str | None = None) -> None:
+    def _see(self, figures: Any) -> None:
+        board, _, _, bregman, *_ = figures["panels"]
+        self._shown = board["points"] if len(bregman["figure"]["data"]) >= 3 else None
+
+    async def curves(self, edit: int = 0) -> None:
         """Wait for targets and curves, and check that they are of this student's points."""
         while True:
             stage = await self.answer()
-            figures = json.loads(stage["figures"])
-            if stage["edit"] == edit and figures["runs"]:
-                board, _, _, bregman, *_ = figures["panels"]
-                if board["points"] != self._points:
+            current = stage["done"] >= edit and stage["drawn"] == stage["revision"]
+            if current and (self._shown or not stage["activity"]):
+                if self._shown != self._points:
                     self.errors.append("These are not this student's points.")
-                if len(bregman["figure"]["data"]) >= 3 or not stage["activity"]:
-                    return
+                return
 
     async def edit(self) -> float:
         """Seconds from an edit to its first curves."""
         while self.stage["activity"]:
             await self.answer()
-        points = [list(point) for point in self._points]
-        moved = self._random.choice(points)
-        moved[:2] = [round(x + self._random.uniform(-0.03, 0.03), 3) for x in moved[:2]]
-        self._points, begun = points, time.perf_counter()
-        await self.curves(
-            await self.tell("edit", points=points, axes=["x1", "x2"], classes=["+1", "−1"])
-        )
+        index = self._random.randrange(len(self._points))
+        old = self._points[index]
+        new = [*(round(x + self._random.uniform(-0.03, 0.03), 3) for x in old[:2]), old[2]]
+        self._points[index], begun = new, time.perf_counter()
+        edit = {"old": old, "new": new, "index": index}
+        on = self.stage["revision"]
+        await self.curves(await self.act(kind="point", bench="playground", on=on, edit=edit))
         return time.perf_counter() - begun

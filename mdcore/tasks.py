@@ -11,6 +11,15 @@ from mdcore.turns import Work
 
 T = TypeVar("T")
 Report: TypeAlias = Callable[[float], None]
+FAILED = "Something went wrong on the server, and its log says what. Your work is kept."
+
+
+def reported(error: Exception, expected: tuple[type[Exception], ...] = (ValueError,)) -> str:
+    """What a visitor is told. An `expected` error is written for them; others go to the log."""
+    if isinstance(error, expected):
+        return str(error)
+    logging.getLogger(__name__).error("A visitor's request failed.", exc_info=error)
+    return FAILED
 
 
 class _Stopped(BaseException):
@@ -41,9 +50,7 @@ class Task(Work, Generic[T]):
         except _Stopped:
             pass
         except Exception as error:
-            if not isinstance(error, ValueError):
-                logging.getLogger(__name__).exception("A task failed.")
-            self.error = str(error) or type(error).__name__
+            self.error = reported(error) or FAILED
 
 
 class Pace:

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from mdcore.figures import compare, high
+from mdcore.figures.compare import NORMS
+from mdcore.figures.pages import comparison
 from mdcore.scenes import presets
 from mdcore.scenes.sources import SparseSample, TeacherSample
 from mdcore.ui import data_controls, run_controls, sharing
@@ -13,7 +14,7 @@ SAMPLERS = {
     "Sparse rows": SparseSample(n=15, d=100, nonzeros=10),
 }
 
-bench = open_workbench("compare", presets.six_optimizers)
+bench = open_workbench("compare")
 
 with st.sidebar:
     data_controls.examples(bench, presets.COMPARE)
@@ -22,11 +23,10 @@ with st.sidebar:
     run_controls.runs(bench)
     run_controls.settings(bench)
 
-bench.simulation(norms=compare.NORMS)
 sharing.header(
     bench,
     "What do other optimizers prefer?",
     "All start at one point and all fit the data, but each maximizes a margin of its own, at its "
     "own speed. **Watch the two Adams**: they differ only in ε.",
 )
-stage(bench, lambda results: compare.compare(results, [high.weights(results)]))
+stage(bench, comparison, NORMS)

@@ -2,27 +2,30 @@ import contextlib
 
 import streamlit as st
 
-from mdcore.ui import visitor
-from mdcore.ui.deep import lab
-from mdcore.ui.deep.job_list import job_list
+from mdcore.server.jobs_feed import JobsFeed, job_queue
+from mdcore.ui import address, stage, tab
 from mdcore.ui.deep.results import show_results
+from mdcore.ui.deep.signing import sign_in, sign_out
 from mdcore.ui.deep.submit import new_jobs
+from mdcore.ui.widgets import tabs
 
-st.header("Deep networks", anchor=False)
+address.follow(tab="Results")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.header("Deep networks", anchor=False, width="stretch")
+    sign_out()
 st.markdown(
     "The same bias shapes a network's weights: a small p piles them up near zero and lets a few "
     "grow, and a large p evens them out. Compare the histograms, or queue runs of your own."
 )
-results, queue = st.tabs(["Results", "Queue"], key="tab", bind="query-params", on_change="rerun")
+results, queue = tabs("deep_networks.tab", ["Results", "Queue"])
 if results.open:
     with results:
         show_results()
 else:
     with queue:
-        if visitor.trusted():
-            with contextlib.suppress(OSError):  # The list says why the database is away.
-                new_jobs(lab.job_queue())
+        if tab.desk().rights.trusted:
+            with contextlib.suppress(OSError, ValueError):  # The list says what is wrong.
+                new_jobs(job_queue())
         else:
-            lab.sign_in()
-        job_list()
-        lab.sign_out()
+            sign_in()
+        stage.show("jobs", "jobs", JobsFeed(tab.desk()))

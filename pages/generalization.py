@@ -1,18 +1,16 @@
 import streamlit as st
 
+from mdcore.ui import address
 from mdcore.ui import generalization as views
+from mdcore.ui.widgets import tabs
 
+address.follow(**views.SETTINGS)
 st.header("Which p generalizes?", anchor=False)
 st.markdown(
     "Every p fits the training data, but the best on new data is the one whose bias matches the "
     "truth. Here a teacher labels Gaussian points. **Make it dense**, and small p loses its lead."
 )
-curve, best, own = st.tabs(
-    ["Error against p", "Map of the best p", "Your table"],
-    key="part",
-    bind="query-params",
-    on_change="rerun",
-)
+curve, best, own = tabs("generalization.part", views.PARTS)
 if own.open:
     with st.sidebar:
         plan = views.table_controls()

@@ -1,7 +1,6 @@
 import streamlit as st
 
-from mdcore.figures import high
-from mdcore.figures.stage import classification
+from mdcore.figures.pages import high_dimensions
 from mdcore.linear.rescaled import NORMS
 from mdcore.scenes import presets
 from mdcore.scenes.sources import SparseSample, TeacherSample
@@ -15,7 +14,7 @@ SAMPLERS = {
     "Gaussian": TeacherSample(n=40, d=100, planted=3),
 }
 
-bench = open_workbench("high_dimensions", presets.paper_sparse)
+bench = open_workbench("high_dimensions")
 
 with st.sidebar:
     data_controls.examples(bench, presets.HIGH)
@@ -25,16 +24,10 @@ with st.sidebar:
     run_controls.common_beta(bench)
     run_controls.settings(bench)
 
-bench.simulation(norms=NORMS)
 sharing.header(
     bench,
     "Each p has its own kind of weights",
     "With more features than points, countless classifiers fit. Small p picks one with few large "
     "weights, and large p one with equal weights. **Press play**, and watch the bars.",
 )
-stage(
-    bench,
-    lambda results: classification(
-        results, [high.weights(results), high.projection(results), high.norm_table(results)]
-    ),
-)
+stage(bench, high_dimensions, NORMS)

@@ -1,12 +1,15 @@
 import streamlit as st
 
 from mdcore.lessons.course import course
+from mdcore.server.progress import Progress
 from mdcore.ui import lessons as page
+from mdcore.ui import tab
 from mdcore.ui.text import plain
 
 lessons, problems = course()
 for problem in problems:
     st.warning(f"A lesson is left out. {plain(problem)}", icon=":material/warning:")
-place = page.current_place(lessons)
-page.navigation(lessons, place)
-page.show_step(place)
+progress = Progress(tab.desk().shelf, lessons)
+page.follow_address(progress)
+page.navigation(progress)
+page.show_step(progress)

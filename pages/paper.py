@@ -1,39 +1,69 @@
+from typing import Any
+
 import streamlit as st
 
 from mdcore.experiments.paper import CITATION, EXHIBITS, LARGEST_SEED, run_exhibit
-from mdcore.ui.background import has_work, in_background
-from mdcore.ui.exhibits import show_exhibit
+from mdcore.figures.exhibits import before_computing, exhibit_figures
+from mdcore.tasks import Report
+from mdcore.ui import address, stage, tab
+from mdcore.ui.widgets import button, kept, number, pills
 from mdcore.ui.workbench import open_on_its_page
 
+ASKED, MOST_ASKED = "paper.asked", 40
+
+address.follow(exhibit="figure-2", seed=0)
+page = tab.current()
+shelf = page.desk.shelf
 st.header("The paper, computed again", anchor=False)
 st.markdown(
     f"The linear results of {CITATION}, at the paper's settings. It gives no seed, so our random "
     "data is not theirs: compare patterns, not digits, and try other seeds."
 )
-name = st.pills(
+name = kept(
+    pills,
     "Figure or table",
-    EXHIBITS,
-    default="figure-2",
+    "paper.exhibit",
+    "figure-2",
+    options=[*EXHIBITS],
     required=True,
     format_func=lambda name: EXHIBITS[name].title,
     label_visibility="collapsed",
-    key="paper.exhibit",
-    persist_state="session",
 )
 exhibit = EXHIBITS[name]
 st.markdown(f"**{exhibit.title}.** {exhibit.about}")
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    seed = st.number_input(
-        "Seed", 0, LARGEST_SEED, width=130, key="paper.seed", persist_state="session"
-    )
-    asked = st.button("Compute", type="primary", icon=":material/play_arrow:")
-    if st.button("Open this scene", icon=":material/open_in_new:"):
-        open_on_its_page(exhibit.scene(seed))
 
-outcome, slot = None, f"paper.{name}.work"
-if asked or has_work(slot, seed):
-    outcome = in_background(
-        slot, seed, "Computing", lambda report: exhibit.analyse(run_exhibit(exhibit, seed, report))
+def chosen() -> tuple[str, int]:
+    """As they are when a button is pressed, which may be before this page has followed them."""
+    return shelf.get("paper.exhibit", str, name), shelf.get("paper.seed", int, seed)
+
+
+def asked() -> list[tuple[str, int]]:
+    return shelf.get(ASKED, list[tuple[str, int]], [])
+
+
+def ask() -> None:
+    page.desk.forget(f"paper.{chosen()[0]}")  # in case it was stopped
+    shelf.put(ASKED, [*dict.fromkeys([*asked(), chosen()])][-MOST_ASKED:])
+
+
+def open_scene() -> None:
+    name, seed = chosen()
+    open_on_its_page(page, EXHIBITS[name].scene(seed))
+
+
+def compute(report: Report) -> Any:
+    return exhibit_figures(name, exhibit, exhibit.analyse(run_exhibit(exhibit, seed, report)))
+
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    seed = kept(number, "Seed", "paper.seed", 0, min_value=0, max_value=LARGEST_SEED, width=130)
+    button("Compute", ask, type="primary", icon=":material/play_arrow:")
+    button("Open this scene", open_scene, icon=":material/open_in_new:")
+
+if (name, seed) in asked():
+    stage.computed(
+        f"paper.{name}", seed, "Computing", compute, lambda: before_computing(exhibit, "")
     )
-show_exhibit(name, exhibit, outcome)
+elif figures := before_computing(exhibit, "Press Compute to see our table here."):
+    stage.gallery(f"paper.{name}", figures)

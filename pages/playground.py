@@ -1,7 +1,6 @@
 import streamlit as st
 
-from mdcore.figures import plane
-from mdcore.figures.stage import classification
+from mdcore.figures.pages import playground
 from mdcore.scenes import presets
 from mdcore.scenes.sources import PlaneSample
 from mdcore.ui import data_controls, run_controls, sharing
@@ -9,7 +8,7 @@ from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload
 from mdcore.ui.workbench import open_workbench
 
-bench = open_workbench("playground", presets.opening)
+bench = open_workbench("playground")
 
 with st.sidebar:
     data_controls.examples(bench, presets.PLANE)
@@ -25,7 +24,4 @@ sharing.header(
     "Of all the lines that separate the points, each p turns towards its own: the dashed one. "
     "**Press play**, then drag a point.",
 )
-stage(
-    bench,
-    lambda results: classification(results, [plane.board(results), plane.weight_space(results)]),
-)
+stage(bench, playground)

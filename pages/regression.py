@@ -6,9 +6,10 @@ from mdcore.scenes.sources import TeacherSample
 from mdcore.ui import data_controls, regression_tabs, run_controls, sharing
 from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload
+from mdcore.ui.widgets import tabs
 from mdcore.ui.workbench import open_workbench
 
-bench = open_workbench("regression", presets.one_equation)
+bench = open_workbench("regression", **regression_tabs.SETTINGS)
 
 with st.sidebar:
     data_controls.examples(bench, presets.REGRESSION)
@@ -24,9 +25,7 @@ sharing.header(
     "Many weights fit this data exactly. Mirror descent ends at the one closest to its start, "
     "as its own potential measures it. **Change the start**, and the targets move.",
 )
-square, starts, hinge = st.tabs(
-    ["Square loss", "Beside classification", "Hinge loss"], key="regression.tab", on_change="rerun"
-)
+square, starts, hinge = tabs("regression.tab", regression_tabs.TABS)
 if square.open:
     with square:
         stage(bench, regression)

@@ -31,8 +31,15 @@ export class Aim {
   }
 
   release() {
-    this.plane.stage.tell("aim", { degrees: (Math.atan2(this.place[1], this.place[0]) * 180) / Math.PI });
+    const { port, state } = this.plane.stage;
+    port.act({ kind: "put", name: state.aim, value: (Math.atan2(this.place[1], this.place[0]) * 180) / Math.PI });
   }
+
+  cancel() {
+    this.release();
+  }
+
+  replay() {}
 
   tap(pixel) {
     this.drag(pixel);

@@ -6,8 +6,9 @@ const MARGIN = { t: 6, r: 16, b: 40, l: 52 };
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 
 // Streamlit's own charts overwrite window.Plotly, so this copy is kept by reference.
-const loaded = new Promise((resolve, onerror) => {
+const loaded = new Promise(function load(resolve) {
   const src = new URL("plotly.min.js", import.meta.url);
+  const onerror = () => setTimeout(load, 2000, resolve);
   document.head.append(html("script", { src, onload: () => resolve(window.Plotly), onerror }));
 });
 
@@ -33,7 +34,7 @@ export class Chart {
   }
 
   update(panel) {
-    [this.panel, this.runs] = [panel, this.stage.runs];
+    [this.panel, this.runs, this.generation] = [panel, this.stage.runs, this.stage.data.generation];
     this.card.describe(panel);
     this.body.setAttribute("aria-label", `${panel.title}. ${panel.summary}`);
     return this.draw();
@@ -51,8 +52,9 @@ export class Chart {
       tickangle: 0,
     });
     // A zoom lasts until the data is replaced or the time axis changes its meaning.
-    const epoch = [this.stage.data.generation, xaxis.title.text].join();
-    if (epoch !== this.epoch) [this.epoch, this.zoom] = [epoch, {}];
+    const epoch = [this.generation, xaxis.title.text].join();
+    const kept = this.stage.port.recall(`zoom of ${this.panel.name}`);
+    if (epoch !== this.epoch) [this.epoch, this.zoom] = [epoch, kept?.epoch === epoch ? kept.zoom : {}];
     return {
       ...size,
       shapes,
@@ -82,7 +84,7 @@ export class Chart {
     const Plotly = await loaded;
     const first = !this.plot.layout;
     this.width = this.body.clientWidth;
-    if (!this.width) return;
+    if (!this.width || this.removed) return;
     const size = { width: this.width, height: this.body.clientHeight };
     await Plotly.react(this.plot, this.traces(), this.layout(size), CONFIG);
     if (first) {
@@ -97,12 +99,18 @@ export class Chart {
       const ends = [0, 1].map((end) => change[`${axis}.range[${end}]`]);
       if (ends.some(Number.isFinite)) this.zoom[axis] = ends.map((end, i) => end ?? this.plot.layout[axis].range[i]);
     }
+    this.rememberZoom();
     this.seek();
   }
 
   fit() {
     this.zoom = {};
+    this.rememberZoom();
     this.draw();
+  }
+
+  rememberZoom() {
+    this.stage.port.remember(`zoom of ${this.panel.name}`, { epoch: this.epoch, zoom: this.zoom });
   }
 
   seek() {
@@ -127,6 +135,7 @@ export class Chart {
   }
 
   remove() {
+    this.removed = true;
     this.observer.disconnect();
     loaded.then((Plotly) => Plotly.purge(this.plot));
   }

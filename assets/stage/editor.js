@@ -1,5 +1,6 @@
 // Edits the board's points by mouse, touch and keyboard. They move at once; the server follows.
 
+import { edited, placeOf } from "./desk/edits.js";
 import { button, format, html, say, set, svg } from "./dom.js";
 import { marker } from "./shapes.js";
 
@@ -7,22 +8,22 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
 const KEYS =
   "Arrows move · Enter adds a point or lets go · N and P select the next and previous point · " +
   "F flips the class · Delete removes · Ctrl+Z undoes";
-const MOST_UNDOS = 200;
+const BETWEEN_HINTS_MS = 40; // about a dragged point
+const ON_A_POINT = 8; // pixels, within which a tap does not add another
 
 export class Editor {
-  tool = 1; // the class to add, or 0 to erase
   selected = null;
   crosshair = null;
-  undos = [];
-  sent = null; // the id of the newest edit that the server has not yet answered
+  held = null; // the edit that a drag would make if it ended now
+  hinted = 0;
 
   constructor(plane) {
     this.plane = plane;
+    this.tool = plane.stage.port.recall("tool") ?? 1; // the class to add, or 0 to erase
     this.toolButtons = new Map([1, -1, 0].map((tool) => [tool, html("button", { type: "button", onclick: () => this.use(tool) })]));
-    this.undoButton = button("Undo", "Undo", () => this.undo());
-    this.clearButton = button("Clear", "Clear the board", () => this.commit([]));
+    this.clearButton = button("Clear", "Clear the board", () => this.commit({ kind: "clear" }));
     const group = html("span", { class: "ml-choice", role: "group", "aria-label": "A click on the board" }, ...this.toolButtons.values());
-    this.bar = html("span", { class: "ml-editing" }, group, this.undoButton, this.clearButton);
+    this.bar = html("span", { class: "ml-editing" }, group, this.clearButton);
     plane.card.tools.append(this.bar);
     this.voice = html("p", { class: "ml-unseen", "aria-live": "polite" });
     plane.surface.append(html("p", { class: "ml-keys" }, KEYS), this.voice);
@@ -40,57 +41,50 @@ export class Editor {
     return this.plane.points;
   }
 
-  receive(panel, fresh) {
+  receive(panel) {
+    const chosen = this.points[this.selected];
     this.editable = panel.editable;
     this.bar.hidden = !panel.editable;
-    if (this.sent === this.plane.stage.data.edit || fresh) this.sent = null;
-    if (this.sent || this.plane.gesture?.held) return;
-    const { points, axes, classes } = panel;
-    if (this.saved && JSON.stringify(points) !== JSON.stringify(this.saved.points)) {
-      if (this.saved.whole) this.remember();
-      this.selected = null;
-    }
-    this.saved = { points, axes, classes, whole: panel.editable };
-    this.plane.points = points;
     this.showTools();
+    this.replay();
+    if (chosen && !this.held) this.selected = placeOf(this.points, { old: chosen, index: this.selected });
+    if (!this.points[this.selected]) this.selected = null;
   }
 
-  showTools() {
-    for (const [tool, element] of this.toolButtons) {
-      const name = this.saved.classes[tool > 0 ? 0 : 1];
-      const label = tool ? `Add points of class ${name}` : "Erase points";
-      const sign = () => svg("svg", { width: 16, height: 16 }, marker(tool, [8, 8], this.plane.stage.theme));
-      element.replaceChildren(...(tool ? [sign(), html("span", {}, name)] : ["Erase"]));
-      set(element, { title: label, "aria-label": label, "aria-pressed": tool === this.tool });
-    }
-    this.undoButton.disabled = !this.undos.length;
+  // The server's points, with the edits that it has yet to draw.
+  replay() {
+    const { panel, stage } = this.plane;
+    const edits = stage.pending.filter(({ bench }) => bench === stage.data.bench);
+    this.plane.points = edited(panel.points, this.held ? [...edits, { edit: this.held }] : edits);
     this.clearButton.disabled = !this.points.length;
   }
 
+  // The buttons' contents stay if they can, since a click on a part that is replaced is lost.
+  showTools() {
+    const { classes } = this.plane.panel;
+    for (const [tool, element] of this.toolButtons) {
+      const name = classes[tool > 0 ? 0 : 1];
+      const label = tool ? `Add points of class ${name}` : "Erase points";
+      const sign = () => svg("svg", { width: 16, height: 16 }, marker(tool, [8, 8], this.plane.stage.theme));
+      if (element.title !== label) element.replaceChildren(...(tool ? [sign(), html("span", {}, name)] : ["Erase"]));
+      set(element, { title: label, "aria-label": label, "aria-pressed": tool === this.tool });
+    }
+  }
+
   use(tool) {
-    this.tool = tool;
+    this.plane.stage.port.remember("tool", (this.tool = tool));
     this.showTools();
   }
 
-  remember() {
-    this.undos = [...this.undos.slice(-MOST_UNDOS), this.saved];
-  }
-
-  commit(points, selected = null) {
-    this.remember();
-    this.send({ ...this.saved, points }, selected);
-  }
-
-  undo() {
-    if (this.undos.length) this.send(this.undos.pop(), null);
-  }
-
-  send(state, selected) {
-    this.saved = state;
-    this.plane.points = state.points;
-    this.sent = this.plane.stage.tell("edit", state);
-    this.showTools();
+  commit(action, selected = null) {
+    this.plane.stage.edit(action);
+    this.replay();
     this.select(selected, this.crosshair);
+  }
+
+  // With `merged`, one undo takes back this and the change before it.
+  change(index, point, merged = false) {
+    this.commit({ kind: "point", edit: { old: this.points[index], new: point, index }, merged }, point ? index : null);
   }
 
   select(index, crosshair) {
@@ -127,12 +121,12 @@ export class Editor {
   }
 
   add(place, label) {
-    if (this.points.length < this.plane.panel.mostPoints) this.commit([...this.points, [...place, label]]);
-    else this.plane.stage.messages.replaceChildren(html("p", { class: "ml-warning" }, `The board holds at most ${this.points.length} points.`));
+    if (this.points.length < this.plane.panel.mostPoints) this.commit({ kind: "point", edit: { new: [...place, label] } });
+    else this.plane.stage.port.warn(`The board holds at most ${this.points.length.toLocaleString("en")} points.`);
   }
 
   erase(index) {
-    this.commit(this.points.toSpliced(index, 1));
+    this.change(index, undefined);
   }
 
   hover(pixel) {
@@ -141,20 +135,38 @@ export class Editor {
   }
 
   grab(pixel, { pointerType }) {
-    this.held = this.nearest(pixel, pointerType === "touch" ? 22 : 12);
-    this.select(this.held, null);
-    return this.held !== null;
+    const index = this.nearest(pixel, pointerType === "touch" ? 22 : 12);
+    this.select(index, null);
+    if (index === null) return false;
+    const old = this.points[index];
+    this.held = { old, new: old, index };
+    this.offset = this.plane.view.toScreen(old).map((at, axis) => at - pixel[axis]);
+    return true;
   }
 
   drag(pixel) {
-    const { view } = this.plane;
-    this.plane.points = this.points.with(this.held, [...this.snap(view.toData(view.clamp(pixel))), this.points[this.held][2]]);
+    const { view, stage, panel } = this.plane;
+    const place = view.clamp(pixel.map((at, axis) => at + this.offset[axis]));
+    this.held.new = [...this.snap(view.toData(place)), this.held.old[2]];
+    this.replay();
     this.plane.drawPoints();
+    this.hinted ||= setTimeout(() => {
+      this.hinted = 0;
+      if (this.held && panel.showsTargets) stage.port.hint({ kind: "drag", edit: this.held });
+    }, BETWEEN_HINTS_MS);
   }
 
-  release(moved) {
-    if (moved) this.commit(this.points, this.held);
-    else if (!this.tool) this.erase(this.held);
+  release({ moved, from }, event) {
+    const edit = this.held;
+    this.cancel();
+    if (moved) this.commit({ kind: "point", edit }, this.selected);
+    else if (!this.tool) this.commit({ kind: "point", edit: { ...edit, new: undefined } });
+    else if (Math.hypot(...this.offset) > ON_A_POINT) this.tap(from, event.shiftKey);
+  }
+
+  cancel() {
+    this.held = null;
+    this.replay();
   }
 
   tap(pixel, otherClass) {
@@ -173,14 +185,11 @@ export class Editor {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const point = selected === null ? null : points[selected];
     const here = point?.slice(0, 2) ?? this.crosshair ?? this.snap(plane.view.centre, 8);
-    if (!this.editable || plane.gesture) return;
-    if (event.ctrlKey || event.metaKey || event.altKey) {
-      if (key !== "z") return;
-      this.undo();
-    } else if (key in ARROWS) {
+    if (!this.editable || plane.gesture || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (key in ARROWS) {
       const step = plane.view.roundStep(8) * (event.shiftKey ? 5 : 1);
       const place = here.map((value, axis) => Number((value + step * ARROWS[key][axis]).toPrecision(12)));
-      if (point) this.commit(points.with(selected, [...place, point[2]]), selected);
+      if (point) this.change(selected, [...place, point[2]], event.repeat);
       else if (plane.view.holds(plane.view.toScreen(place))) this.select(null, place);
     } else if (key === "Enter" || key === " " || key === "Escape") {
       this.select(null, here);
@@ -189,7 +198,7 @@ export class Editor {
       const step = key === "n" ? 1 : -1;
       this.select(((selected ?? (step > 0 ? -1 : 0)) + step + points.length) % points.length, null);
     } else if (key === "f") {
-      if (point) this.commit(points.with(selected, [...here, -point[2]]), selected);
+      if (point) this.change(selected, [...here, -point[2]]);
       else this.use(-this.tool || 1);
     } else if (key === "Delete" || key === "Backspace") {
       if (point) this.erase(selected);

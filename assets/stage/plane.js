@@ -1,9 +1,9 @@
 // A picture in the plane that can be zoomed, panned and saved, with an editor if it is the board.
 
 import { Aim } from "./aim.js";
-import { button, card, download, format, html, set, svg } from "./dom.js";
+import { button, card, download, format, html, say, set, svg } from "./dom.js";
 import { Editor } from "./editor.js";
-import { marker, Shape } from "./shapes.js";
+import { marker, markerLook, Shape } from "./shapes.js";
 import { View } from "./view.js";
 
 let planes = 0;
@@ -11,6 +11,7 @@ let planes = 0;
 export class Plane {
   shapes = [];
   points = [];
+  markers = [];
 
   constructor(stage, panel) {
     this.stage = stage;
@@ -18,10 +19,10 @@ export class Plane {
     const id = `ml-clip-${++planes}`;
     const clipped = () => svg("g", { "clip-path": `url(#${id})` });
     this.clip = svg("rect");
-    this.layers = { grid: svg("g"), still: clipped(), moving: clipped(), points: clipped() };
+    this.layers = { grid: svg("g"), still: clipped(), moving: clipped(), points: clipped(), marks: clipped() };
     // Moving shapes have an SVG of their own, so that playing repaints nothing else.
-    const { grid, still, moving, points } = this.layers;
-    this.sheets = [svg("svg", {}, svg("clipPath", { id }, this.clip), grid, still), svg("svg", { class: "ml-moving" }, moving), svg("svg", {}, points)];
+    const { grid, still, moving, points, marks } = this.layers;
+    this.sheets = [svg("svg", {}, svg("clipPath", { id }, this.clip), grid, still), svg("svg", { class: "ml-moving" }, moving), svg("svg", {}, points, marks)];
     this.surface = html("div", { class: "ml-surface", role: "img" }, ...this.sheets);
     this.card = card("plane", this.surface);
     this.element = this.card.element;
@@ -47,17 +48,38 @@ export class Plane {
     this.card.describe(panel);
     const classes = (panel.classes ?? []).map((name, k) => `${(panel.points ?? []).filter((point) => point[2] > 0 === !k).length} points of class ${name}.`);
     set(this.surface, { "aria-label": [`${panel.title}.`, ...classes, panel.reading].join(" ") });
-    if (this.editor) this.editor.receive(panel, fresh);
+    if (this.editor) this.editor.receive(panel);
     else this.points = panel.points ?? [];
     // The board keeps still while it is drawn on. Other pictures follow their content.
-    const stays = this.editor && !fresh && this.points.every((point) => view.holds(view.toScreen(point)));
-    if (fresh || !(view.chosen || stays || this.gesture)) view.fit(panel.extent);
-    this.shapes = panel.shapes.map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
+    const stays = this.editor && !fresh && this.points.every((point) => view.holds(view.toScreen(point), 2));
+    const zoom = stage.port.recall(`zoom of ${panel.name}`);
+    if (fresh && zoom?.generation === this.generation) view.choose(zoom.extent);
+    else if (fresh || !(view.chosen || stays || this.gesture)) view.fit(panel.extent);
+    this.showShapes(this.editor?.held ? this.following : null);
+    this.draw();
+  }
+
+  // While a point is dragged, and until its curves arrive, the targets are those of its last place.
+  hear({ following }, replayed) {
+    if (replayed && this.editor) {
+      this.editor.replay();
+      this.drawPoints();
+    }
+    const wanted = this.editor?.held || this.stage.pending.length ? (following ?? this.following) : null;
+    if (!this.panel.showsTargets || wanted === this.following) return;
+    this.showShapes(wanted);
+    for (const shape of this.shapes) shape.draw(this.view, this.stage.cursors);
+  }
+
+  showShapes(following) {
+    const { panel, stage } = this;
+    const specs = following ? [...panel.shapes.filter((spec) => !spec.target), ...following] : panel.shapes;
+    this.following = following;
+    this.shapes = specs.map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
     const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).flatMap(({ element, mark }) => (mark ? [element, mark] : element));
     this.layers.still.replaceChildren(...elements(false));
     this.layers.moving.replaceChildren(...elements(true));
     this.refocus();
-    this.draw();
   }
 
   draw() {
@@ -70,14 +92,20 @@ export class Plane {
     this.drawPoints();
   }
 
+  // A point keeps its element. A finger's events go to the one that it touched, even if that is removed.
   drawPoints() {
     const size = this.view.type * (this.points.length > 400 ? 2.5 : this.points.length > 60 ? 4 : 5.5);
-    const markers = this.points.map((point) => {
-      const element = marker(point[2], this.view.toScreen(point), this.stage.theme, size);
-      element.append(svg("title", {}, this.nameOf(point)));
-      return element;
+    for (const { element } of this.markers.splice(this.points.length)) element.remove();
+    this.points.forEach((point, k) => {
+      const pixel = this.view.toScreen(point);
+      const look = [pixel, point, size, this.panel.classes].join();
+      const kept = (this.markers[k] ??= { element: this.layers.points.appendChild(svg("path", {}, svg("title"))) });
+      if (kept.look === look) return;
+      kept.look = look;
+      set(kept.element, markerLook(point[2], pixel, this.stage.theme, size));
+      say(kept.element.firstChild, this.nameOf(point));
     });
-    this.layers.points.replaceChildren(...markers, ...(this.editor?.marks() ?? []));
+    this.layers.marks.replaceChildren(...(this.editor?.marks() ?? []));
   }
 
   nameOf([x, y, label]) {
@@ -94,11 +122,17 @@ export class Plane {
 
   zoom(factor, pixel) {
     this.view.zoom(factor, pixel);
-    this.draw();
+    this.viewChanged();
   }
 
   fit() {
     this.view.fit(this.panel.extent);
+    this.viewChanged();
+  }
+
+  viewChanged() {
+    const { chosen, extent } = this.view;
+    this.stage.port.remember(`zoom of ${this.panel.name}`, chosen ? { generation: this.generation, extent } : null);
     this.draw();
   }
 
@@ -120,12 +154,12 @@ export class Plane {
       const { gesture } = this;
       const to = this.pixel(event);
       if (!gesture) return editor?.hover(to);
-      gesture.moved ||= Math.hypot(to[0] - gesture.from[0], to[1] - gesture.from[1]) > 4;
+      gesture.moved ||= Math.hypot(to[0] - gesture.from[0], to[1] - gesture.from[1]) > (event.pointerType === "touch" ? 8 : 4);
       if (!gesture.moved || !event.isPrimary) return;
       if (gesture.held) editor.drag(to);
       else {
         this.view.pan(to[0] - gesture.last[0], to[1] - gesture.last[1]);
-        this.draw();
+        this.viewChanged();
       }
       gesture.last = to;
     };
@@ -133,8 +167,12 @@ export class Plane {
       const { gesture } = this;
       if (!gesture || !event.isPrimary) return;
       this.gesture = null;
-      if (gesture.held) editor.release(gesture.moved);
-      else if (!gesture.moved && event.type === "pointerup") editor?.tap(gesture.from, event.shiftKey);
+      if (event.type === "pointercancel") {
+        if (gesture.held) editor.cancel();
+        this.showShapes(null);
+        this.draw();
+      } else if (gesture.held) editor.release(gesture, event);
+      else if (!gesture.moved) editor?.tap(gesture.from, event.shiftKey);
     };
     // A finger on a point drags it. Anywhere else it may scroll the page.
     surface.addEventListener("touchstart", (event) => this.gesture?.held && event.preventDefault(), { passive: false });

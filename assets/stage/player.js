@@ -15,15 +15,17 @@ const KEYS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown
 export class Player {
   position = 0;
   playing = false;
-  atEnd = false; // Then it stays at the end as more time streams in.
-  untouched = true; // Then it stays at the last exact step, where runs and targets still differ.
 
-  constructor(onMove) {
+  constructor(port, onMove) {
+    this.port = port;
+    // Where it rests as new results come: at a time, at the "end", or if null at the last exact
+    // step, where runs and targets still differ.
+    this.rest = port.recall("time") ?? null;
     this.onMove = onMove;
     this.toggle = button(icon(ICONS.play), "Play", () => (this.playing ? this.pause() : this.play()), { class: "ml-play" });
     const speeds = [0.25, 0.5, 1, 2, 4].map((value) => html("option", { value }, `${value}×`));
-    this.speed = html("select", { "aria-label": "Speed", title: "Speed" }, ...speeds);
-    this.speed.value = 1;
+    this.speed = html("select", { "aria-label": "Speed", title: "Speed", onchange: () => port.remember("speed", this.speed.value) }, ...speeds);
+    this.speed.value = port.recall("speed") ?? 1;
     this.slider = html("input", {
       type: "range",
       min: 0,
@@ -64,10 +66,15 @@ export class Player {
     this.flow.hidden = flowFrom === null;
     this.ticks.replaceChildren(...ticks.map(([place, label]) => html("span", { style: `left:${percent(place)}` }, label)));
     // The axis may have changed, so it is the time that is kept and not the position.
-    if (this.untouched) this.position = at[lastAtMost(at, flowFrom ?? end)];
-    else if (this.atEnd) this.position = at.at(-1);
-    else if (!this.playing || before.end !== end) this.position = at[lastAtMost(times, before.times[this.frame])];
+    if (this.playing) this.position = before.end === end ? this.position : at[lastAtMost(times, before.times[this.frame])];
+    else if (this.rest === null) this.position = at[lastAtMost(at, flowFrom ?? end)];
+    else this.position = this.rest === "end" ? at.at(-1) : at[lastAtMost(times, this.rest)];
     this.show();
+  }
+
+  restAt(time) {
+    this.setPlaying(false);
+    this.port.remember("time", (this.rest = time));
   }
 
   nearest(position) {
@@ -78,10 +85,8 @@ export class Player {
 
   // Stop on a recorded frame, so that every number on show is one that was computed.
   settle(frame) {
-    const { at } = this.timeline;
-    this.setPlaying(false);
-    this.untouched = false;
-    this.atEnd = frame >= at.length - 1;
+    const { at, times } = this.timeline;
+    this.restAt(frame >= at.length - 1 ? "end" : times[Math.max(0, frame)]);
     this.move(at[Math.max(0, Math.min(frame, at.length - 1))]);
   }
 
@@ -94,8 +99,7 @@ export class Player {
   }
 
   play() {
-    if (this.atEnd || this.untouched) this.position = 0;
-    this.atEnd = this.untouched = false;
+    if (this.rest === null || this.rest === "end") this.position = 0;
     this.setPlaying(true);
     let then = null;
     const tick = (now) => {

@@ -98,9 +98,13 @@ export class Shape {
 }
 
 // The two classes differ in shape and fill, and leave the colours to the runs.
-export function marker(label, [x, y], { text, background }, size = 5.5) {
+export function markerLook(label, [x, y], { text, background }, size = 5.5) {
   const reach = size * 1.15;
   const d = label > 0 ? circle([x, y], size) : `M${pair([x, y - reach])}l${reach} ${reach}l${-reach} ${reach}l${-reach} ${-reach}Z`;
   const [fill, stroke] = label > 0 ? [text, background] : [background, text];
-  return svg("path", { d, fill, stroke, "stroke-width": label > 0 ? 1 : 1.8, "data-class": label });
+  return { d, fill, stroke, "stroke-width": label > 0 ? 1 : 1.8, "data-class": label };
+}
+
+export function marker(...look) {
+  return svg("path", markerLook(...look));
 }

@@ -53,9 +53,9 @@ export class View {
     return [centre[0] + (x - middle[0]) / scale[0], centre[1] - (y - middle[1]) / scale[1]];
   }
 
-  holds([px, py]) {
+  holds([px, py], slack = 0) {
     const { x, y, width, height } = this.box;
-    return px >= x && px <= x + width && py >= y && py <= y + height;
+    return px >= x - slack && px <= x + width + slack && py >= y - slack && py <= y + height + slack;
   }
 
   clamp([px, py]) {

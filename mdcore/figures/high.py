@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdcore.checks import Array
-from mdcore.figures.plane import Shape, boundaries, extent, shape, shown_rows
+from mdcore.figures.plane import Shape, boundary, extent, shape, shown_rows, target_line
 from mdcore.figures.stage import Panel, table_panel
 from mdcore.figures.style import NEUTRAL, Pen, norm_name, numbers, pens
 from mdcore.linear.norms import divide, norm, unit
@@ -101,7 +101,9 @@ def projection(results: Results) -> Panel:
     for k, (pen, frame, goal) in enumerate(
         zip(pens(scene.runs), results.frames, goals, strict=False)
     ):
-        shapes += boundaries(k, pen, cut(frame["weights"]), None if goal is None else cut(goal))
+        shapes.append(boundary(k, pen, cut(frame["weights"])))
+        if goal is not None:
+            shapes.append(target_line(k, pen, cut(goal)))
     shadows = X @ axes.T
     if len(rows) < problem.n:
         panel["reading"] += f" {len(rows):,} of {problem.n:,} points are drawn."

@@ -1,6 +1,7 @@
 """The panels that a lesson's step can show, by name."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.curves import Curves
 from mdcore.figures.stage import Panel, chart_panel, readings, stage, still
 from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, numbers, pens
+from mdcore.lessons.facts import normal_of
 from mdcore.scenes.results import Results
 
 _OWN = Pen("Your line", "#5b6ee8")
@@ -21,7 +23,7 @@ def _still_board(results: Results, targets: bool) -> Panel:
     shapes = [shape for shape in board["shapes"] if targets and "rows" not in shape]
     reading = "Circles are one class and diamonds the other."
     reading += " Dashed: the max-margin line, with its margin and support points." * targets
-    return board | {"shapes": shapes, "reading": reading, "moves": False}
+    return board | {"shapes": shapes, "reading": reading, "moves": False, "showsTargets": targets}
 
 
 def _path(results: Results, dual: bool) -> Panel:
@@ -123,3 +125,17 @@ def lesson_stage(
     if not any(panel.get("moves", True) for panel in panels):
         return figures | {"timeline": None}
     return figures | {"key": [vars(pen) for pen in pens(results.scene.runs)]}
+
+
+@dataclass(frozen=True)
+class LessonStage:
+    """Draws one step. `angle` is that of the visitor's own line, in degrees."""
+
+    show: tuple[str, ...]
+    editable: bool
+    angle: float | None
+
+    def __call__(self, results: Results) -> dict[str, Any]:
+        problem, angle = results.scene.problem, self.angle
+        line = normal_of(angle, problem.rows) if problem and angle is not None else None
+        return lesson_stage(results, self.show, self.editable, line)

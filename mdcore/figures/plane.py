@@ -4,6 +4,7 @@ Both are lists of shapes for assets/stage/shapes.js. A shape with `rows` moves w
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +13,10 @@ import numpy as np
 from mdcore.checks import Array
 from mdcore.figures.style import GUIDE_DASH, NEUTRAL, TARGET_DASH, Pen, numbers, pens
 from mdcore.linear.limits import Norm
+from mdcore.linear.margin import Target
 from mdcore.linear.norms import divide, norm, unit
 from mdcore.scenes.results import Results
+from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import MOST_POINTS
 
 Shape = dict[str, Any]
@@ -27,14 +30,32 @@ def shape(kind: str, pen: Pen, run: int | None, tip: str = "", **more: Any) -> S
     )
 
 
-def boundaries(k: int, pen: Pen, moving: Array, target: Array | None) -> list[Shape]:
-    """Run k's boundary at each row, and its target's. A line is (a₁, a₂, c) for a·x + c = 0."""
+def boundary(k: int, pen: Pen, moving: Array) -> Shape:
+    """Run k's boundary at each row. A line is (a₁, a₂, c) for a·x + c = 0."""
     rows = numbers(unit(moving, math.inf))
-    shapes = [shape("line", pen, k, f"Boundary of {pen.label}", rows=rows, width=2.5)]
-    if target is not None:
-        dashed, line = replace(pen, dash=TARGET_DASH), numbers(target, 8)
-        shapes.append(shape("line", dashed, k, f"Target of {pen.label}", line=line, width=1.5))
-    return shapes
+    return shape("line", pen, k, f"Boundary of {pen.label}", rows=rows, width=2.5)
+
+
+def target_line(k: int, pen: Pen, line: Array) -> Shape:
+    dashed, tip = replace(pen, dash=TARGET_DASH), f"Target of {pen.label}"
+    return shape("line", dashed, k, tip, line=numbers(line, 8), width=1.5)
+
+
+def targets(scene: Scene, solved: Sequence[Target | None]) -> list[Shape]:
+    """Each run's target on the board, with its margin and support points."""
+    shapes: list[Shape] = []
+    for k, (pen, target) in enumerate(zip(pens(scene.runs), solved, strict=False)):
+        if target and scene.problem:
+            line = target_line(k, pen, _as_lines(target.direction))
+            support = numbers(scene.problem.X[target.support[:_MOST_RINGS], :2], 9)
+            band = shape("band", pen, k, line=line["line"], margin=target.margin)
+            shapes += [line, band, shape("rings", pen, k, points=support, radius=9.5 + 2.5 * k)]
+    return [part | {"target": True} for part in shapes]
+
+
+def _as_lines(weights: Array) -> Array:
+    """With no intercept, c is 0."""
+    return np.concatenate([weights, np.zeros((*weights.shape[:-1], 3 - weights.shape[-1]))], -1)
 
 
 def scaled_to_margin(path: Array, worst: Array) -> Array:
@@ -60,16 +81,9 @@ def extent(points: Array, room: float = 0.16) -> list[float]:
 def board(results: Results) -> dict[str, Any]:
     scene = results.scene
     X, y = (scene.problem.X[:, :2], scene.problem.y) if scene.problem else scene.data.arrays()
-    shapes: list[Shape] = []
-    for k, (run, pen) in enumerate(zip(results.runs, pens(scene.runs), strict=False)):
-        target, width = results.target(run), (0, 3 - scene.dimension)
-        moving = np.pad(results.frames[k]["weights"], ((0, 0), width))
-        line = None if target is None else np.pad(target.direction, width)
-        shapes += boundaries(k, pen, moving, line)
-        if target is not None and line is not None:
-            support = numbers(X[target.support[:_MOST_RINGS]], 9)
-            shapes.append(shape("band", pen, k, line=numbers(line, 8), margin=target.margin))
-            shapes.append(shape("rings", pen, k, points=support, radius=9.5 + 2.5 * k))
+    drawn = enumerate(zip(pens(scene.runs), results.frames, strict=False))
+    shapes = [boundary(k, pen, _as_lines(frame["weights"])) for k, (pen, frame) in drawn]
+    shapes += targets(scene, [*map(results.target, results.runs)])
     rows = shown_rows(results, len(X))
     corners = X if scene.intercept else np.vstack([X, [0.0, 0.0]])
     reading = (
@@ -91,6 +105,7 @@ def board(results: Results) -> dict[str, Any]:
         "classes": scene.data.class_names,
         "editable": len(rows) == len(X),
         "mostPoints": MOST_POINTS,
+        "showsTargets": True,
     }
 
 

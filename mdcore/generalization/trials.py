@@ -63,6 +63,12 @@ class Sweep(dict[int, T]):
             self[missing[k]] = result
         return self
 
+    def snapshot(self) -> "Sweep[T]":
+        """A copy, which does not grow while it is read."""
+        copy = Sweep(self.trials, 0)
+        copy.update(self.copy())
+        return copy
+
     def finished(self) -> list[T]:
         return [result for _, result in sorted(self.copy().items(), key=lambda item: item[0])]
 

@@ -1,6 +1,5 @@
 """Runs a scene, publishing a quick first answer and then ever fuller results."""
 
-import logging
 import math
 import threading
 import time
@@ -22,13 +21,13 @@ from mdcore.linear.run import Run, Trace
 from mdcore.linear.targets import solve_limit
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
-from mdcore.tasks import Pace
+from mdcore.tasks import Pace, reported
 from mdcore.turns import Work
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.
 _SMALL_TABLE = 100  # At least this many steps of it fit in a chunk.
 _AFTER_STOP = 1.0  # Seconds that a stopped scene still gets for its fast-forward.
-_UNWATCHED = 150.0  # Seconds without a look before work stops; hidden tabs look once a minute.
+_UNWATCHED = 150.0  # Seconds without a look, as on another page, before work stops.
 _MOST_SHARED, _SHARED_SIZE = 16, 5_000  # scenes, and entries of X or weights in each
 
 # Recent simulations by what they compute, so that a class with one scene computes it once.
@@ -54,7 +53,7 @@ class Simulation:
     ) -> None:
         self.scene, self.device, self._norms = scene, device, norms
         self._observer = observer
-        self._results = Results(scene, activity="Starting")
+        self.blank = self._results = Results(scene, activity="Starting")
         if earlier and earlier.scene.target_key == scene.target_key:
             self._publish(targets=earlier.targets, limits=earlier.limits, fits=earlier.fits)
         self._unsolved: set[str] = set()
@@ -63,9 +62,13 @@ class Simulation:
         self._cancelled = False
         self.work = Work()
         self._following: Simulation | None = None
+        self._notify: Callable[[], object] = lambda: None
+        self.begun = math.inf
 
-    def start(self) -> "Simulation":
-        self._looked = time.monotonic()
+    def start(self, notify: Callable[[], object] = lambda: None) -> "Simulation":
+        """`notify` is called at the first answer and at the last."""
+        self._notify = notify
+        self.begun = self._looked = time.monotonic()
         self.work.start(self._run_reporting, "simulation")
         return self
 
@@ -79,6 +82,11 @@ class Simulation:
     def about_to_answer(self) -> bool:
         """Whether a first answer is so near that what there is so far is not worth drawing."""
         return (self._following or self).work.short and not self._answered.is_set()
+
+    @property
+    def shared(self) -> bool:
+        """Whether its results are an equal simulation's."""
+        return self._following is not None
 
     def stop(self) -> None:
         """End early, keeping what has been computed."""
@@ -102,10 +110,14 @@ class Simulation:
                 with self.work:
                     self.run()
         except Exception as error:
-            if not isinstance(error, ValueError):
-                logging.getLogger(__name__).exception("A scene failed.")
-            self._publish(activity="", problems=(f"This scene cannot be run. {error}",))
+            self._publish(activity="", problems=(f"This scene cannot be run. {reported(error)}",))
             self._answered.set()
+        self._notify()
+
+    def _answer(self) -> None:
+        if not self._answered.is_set():
+            self._answered.set()
+            self._notify()
 
     def _follow(self) -> bool:
         """Show an equal simulation's results as they come. False if this one must compute."""
@@ -130,7 +142,7 @@ class Simulation:
                     break
                 self._results, leader._looked = results, time.monotonic()
                 if over or leader._answered.is_set():
-                    self._answered.set()
+                    self._answer()
                 if over:
                     return True
 
@@ -174,7 +186,7 @@ class Simulation:
                         self._publish(runs=tuple(map(_spliced, descent.runs(), preview)))
                 activity = f"Exact step {step:,} of {scene.steps:,}"
                 self._publish(activity=activity, progress=step / scene.steps)
-                self._answered.set()
+                self._answer()
 
             report(descent.step)
             descent.advance(scene.steps, progress=report, should_stop=self._should_stop)

@@ -9,9 +9,13 @@ from mdcore.experiments.starts import STARTS, from_several_starts
 from mdcore.figures.starts import starts_figures
 from mdcore.linear.norms import unit
 from mdcore.linear.potentials import Potential
-from mdcore.ui.background import in_background
-from mdcore.ui.stage import gallery
-from mdcore.ui.workbench import Workbench
+from mdcore.server.shelf import digest
+from mdcore.server.workbench import Workbench
+from mdcore.ui.stage import computed
+from mdcore.ui.widgets import kept, number, segments
+
+TABS = ["Square loss", "Beside classification", "Hinge loss"]
+SETTINGS = {"tab": TABS[0], "step_a": 2.0, "step_b": 3.0}  # that the address holds
 
 
 def several_starts(bench: Workbench) -> None:
@@ -25,16 +29,14 @@ def several_starts(bench: Workbench) -> None:
     )
     potentials = {spec.label: Potential(spec.p, spec.beta) for spec in scene.runs}
     usual = min(potentials, key=lambda label: abs(potentials[label].beta - 2))
-    label = st.segmented_control("Run", potentials, default=usual, required=True)
+    label = kept(segments, "Run", bench.key("run"), usual, options=[*potentials], required=True)
     psi = potentials[label]
-    figures = in_background(
+    computed(
         bench.key("starts"),
-        (scene.data, scene.intercept, scene.steps, psi),
+        (digest(scene.data.model_dump_json()), scene.intercept, scene.steps, psi),
         "Running from each start",
         lambda report: starts_figures(from_several_starts(problem, psi, scene.steps, report)),
     )
-    if figures:
-        gallery(bench.key("starts_gallery"), figures, bench)
 
 
 def hinge_example() -> None:
@@ -44,8 +46,11 @@ def hinge_example() -> None:
         "max(0, 1 − x·w). It stops as soon as every margin reaches 1, so **the step size decides "
         "the answer**. The max-margin direction is (0.577, 0.577, 0.577)."
     )
-    for column, name, usual in zip(st.columns(2, border=True), "AB", (2.0, 3.0), strict=True):
-        step_size = column.number_input(f"Step size {name}", 0.1, 100.0, usual, 0.5, "%g")
+    limits = {"min_value": 0.1, "max_value": 100.0, "step": 0.5, "format": "%g"}
+    for column, name in zip(st.columns(2, border=True), ("step_a", "step_b"), strict=True):
+        with column:
+            label = f"Step size {name[-1].upper()}"
+            step_size = kept(number, label, f"regression.{name}", SETTINGS[name], **limits)
         path = hinge.iterates(step_size)
         table = pd.DataFrame(path, columns=["w1", "w2", "w3"]).rename_axis("step t")
         column.table(table.map("{:g}".format), border="horizontal", hide_index=False)

@@ -9,19 +9,35 @@ import streamlit as st
 from mdcore.linear.devices import available_devices
 from mdcore.linear.losses import LOSSES
 from mdcore.scenes.methods import BASIC, METHODS, OPTIMIZERS, POTENTIALS
-from mdcore.scenes.scene import MOST_RUNS, MOST_STEPS, RunSpec, Start
-from mdcore.ui.widgets import bound, folded, optional_number, setting
-from mdcore.ui.workbench import Workbench
+from mdcore.scenes.scene import MOST_RUNS, MOST_STEPS, RunSpec, Scene, Start
+from mdcore.server.history import Draft
+from mdcore.server.workbench import Workbench
+from mdcore.ui import tab
+from mdcore.ui.widgets import (
+    bound,
+    button,
+    folded,
+    number,
+    optional_number,
+    segments,
+    select,
+    setting,
+    toggle,
+)
 
 _USUAL_P = (3.0, 1.5, 6.0, 2.0, 1.1, 10.0)
 _MOST_TYPED_WEIGHTS = 3
 # The widget for each field of a run.
 _FIELDS: dict[str, tuple[Any, str, dict[str, Any]]] = {
-    "p": (st.number_input, "p", {"step": 0.1, "format": "%g", "width": 50}),
-    "beta": (optional_number, "β", {"step": 0.1, "placeholder": "= p", "width": 52}),
-    "batch_size": (st.number_input, "Batch size", {"step": 1}),
-    "epsilon": (st.number_input, "ε", {"step": 1e-8, "format": "%g", "width": 100}),
-    "ridge": (st.number_input, "Ridge", {"step": 0.05, "format": "%g", "width": 70}),
+    "p": (number, "p", {"step": 0.1, "format": "%g", "width": 50}),
+    "beta": (
+        optional_number,
+        "β",
+        {"step": 0.1, "format": "%g", "placeholder": "= p", "width": 52},
+    ),
+    "batch_size": (number, "Batch size", {"step": 1}),
+    "epsilon": (number, "ε", {"step": 1e-8, "format": "%g", "width": 100}),
+    "ridge": (number, "Ridge", {"step": 0.05, "format": "%g", "width": 70}),
 }
 
 
@@ -32,23 +48,23 @@ def runs(bench: Workbench) -> None:
         help="Each run uses the potential ψ(w) = (1/p)‖w‖ₚ^β. p decides where it goes and β how "
         "fast. p = β = 2 is gradient descent. N-MD divides each step by the loss, which is faster.",
     )
-    specs = bench.scene.runs
+    draft, page = bench.draft, tab.current()
+    specs = draft.scene.runs
     first = next((k for k, spec in enumerate(specs) if spec.method in BASIC), None)
     with st.container(gap="xsmall"):
         for k, spec in enumerate(specs):
-            _run_row(bench, k, spec, headed=k == first)
-    unused = next((p for p in _USUAL_P if all(p != spec.p for spec in specs)), 2.0)
+            _run_row(bench, draft, k, spec, headed=k == first)
     full, menu_key = len(specs) >= MOST_RUNS, bench.key("more_runs")
 
     def add(method: str) -> None:
-        bench.edit(runs=(*bench.scene.runs, RunSpec(p=unused, method=method)))
-        st.session_state[menu_key] = False
+        bench.add_run(lambda scene: RunSpec(p=_unused_p(scene), method=method))
+        page.spend(menu_key)  # which closes it
 
     with st.container(horizontal=True, vertical_alignment="center"):
         look: dict[str, Any] = {"type": "tertiary", "disabled": full}
-        st.button("Add a run", icon=":material/add:", on_click=add, args=("md",), **look)
-        if not bench.scene.regression:
-            menu = st.popover("More", key=menu_key, on_change="rerun", **look)
+        button("Add a run", partial(add, "md"), icon=":material/add:", **look)
+        if not draft.scene.regression:
+            menu = st.popover("More", key=page.fresh_key(menu_key), on_change="rerun", **look)
             if menu.open:
                 with menu.container(width=440, gap="xxsmall"):
                     _more_methods(add)
@@ -56,46 +72,51 @@ def runs(bench: Workbench) -> None:
         st.caption("Six is the most. Remove a run to add another.")
 
 
+def _unused_p(scene: Scene) -> float:
+    return next((p for p in _USUAL_P if all(p != spec.p for spec in scene.runs)), 2.0)
+
+
 def _more_methods(add: Callable[[str], None]) -> None:
     for heading, methods in (("Other optimizers", OPTIMIZERS), ("Other potentials", POTENTIALS)):
         st.markdown(f"**{heading}**")
         for name, method in methods.items():
             label = f":primary[{method.title}:] :gray[:small[{method.about}]]"
-            st.button(label, type="tertiary", on_click=add, args=(name,))
+            button(label, partial(add, name), type="tertiary")
 
 
-def _change(bench: Workbench, k: int, field: str, value: Any) -> None:
-    specs = [run.model_dump() for run in bench.scene.runs]
-    specs[k][field] = value
-    bench.edit(runs=specs)
+def _run_field(
+    bench: Workbench, draft: Draft, k: int, field: str, widget: Any, label: str, **options: Any
+) -> None:
+    """Its edits are for that run, and do nothing once the run or its scene has gone."""
+    run = draft.lineage, draft.details.runs[k]
+
+    def change(value: Any) -> None:
+        bench.edit_runs(lambda runs: runs.get(run, {}).update({field: value}))
+
+    value = getattr(draft.scene.runs[k], field)
+    bound(widget, label, bench.key(f"{field}.{run[0]}.{run[1]}"), value, change, **options)
 
 
 def of_each_run(bench: Workbench, field: str) -> None:
     """One field alone, for each run that has it."""
-    widget, label, options = _FIELDS[field]
-    for k, spec in enumerate(bench.scene.runs):
+    (widget, label, options), draft = _FIELDS[field], bench.draft
+    for k, spec in enumerate(draft.scene.runs):
         if field in METHODS[spec.method].fields:
-            name = f"{label} of run {k + 1}" if len(bench.scene.runs) > 1 else label
-            value, apply = getattr(spec, field), partial(_change, bench, k, field)
-            bound(
-                widget,
-                name,
-                bench.key(f"{field}{k}"),
-                value,
-                apply,
-                **options | {"width": 135, "step": 0.5},
+            name = f"{label} of run {k + 1}" if len(draft.scene.runs) > 1 else label
+            _run_field(
+                bench, draft, k, field, widget, name, **options | {"width": 135, "step": 0.5}
             )
 
 
-def _run_row(bench: Workbench, k: int, spec: RunSpec, headed: bool) -> None:
+def _run_row(bench: Workbench, draft: Draft, k: int, spec: RunSpec, headed: bool) -> None:
     method, basic = METHODS[spec.method], spec.method in BASIC
+    run = draft.lineage, draft.details.runs[k]
 
     def control(field: str, widget: Any, label: str, options: dict[str, Any]) -> None:
         hidden = basic and not headed
         name = f"{label} of run {k + 1}" if hidden else label
-        options = options | {"label_visibility": "collapsed" if hidden else "visible"}
-        key = bench.key(f"{field}{k}")
-        bound(widget, name, key, getattr(spec, field), partial(_change, bench, k, field), **options)
+        visibility = "collapsed" if hidden else "visible"
+        _run_field(bench, draft, k, field, widget, name, label_visibility=visibility, **options)
 
     def title(row: Any) -> None:
         row.markdown(method.title, width="stretch")
@@ -107,16 +128,16 @@ def _run_row(bench: Workbench, k: int, spec: RunSpec, headed: bool) -> None:
             title(st.container(height=32, border=False))
         for field in method.fields:
             control(field, *_FIELDS[field])
-        if basic and not bench.scene.regression:
+        if basic and not draft.scene.regression:
             titles = {"options": [*BASIC], "format_func": lambda name: BASIC[name].title}
-            control("method", st.selectbox, "Method", titles)
-        st.button(
+            control("method", select, "Method", titles)
+        button(
             ":material/close:",
-            key=bench.key(f"remove{k}"),
+            lambda: bench.edit_runs(lambda runs: len(runs) > 1 and runs.pop(run, None)),
+            key=bench.key(f"remove.{run[0]}.{run[1]}"),
             help=f"Remove run {k + 1}",
             type="tertiary",
-            disabled=len(bench.scene.runs) == 1,
-            on_click=lambda: bench.edit(runs=bench.scene.runs[:k] + bench.scene.runs[k + 1 :]),
+            disabled=len(draft.scene.runs) == 1,
         )
 
 
@@ -128,9 +149,9 @@ def common_beta(bench: Workbench) -> None:
 
     def change(name: str | None) -> None:
         if name:
-            bench.edit(runs=[run.model_dump() | {"beta": betas[name]} for run in bench.scene.runs])
+            bench.edit_runs(lambda runs: [run.update(beta=betas[name]) for run in runs.values()])
 
-    bound(st.segmented_control, "For all runs", bench.key("beta"), shared, change, options=[*betas])
+    bound(segments, "For all runs", bench.key("beta"), shared, change, options=[*betas])
 
 
 def settings(bench: Workbench) -> None:
@@ -145,12 +166,13 @@ def settings(bench: Workbench) -> None:
             "step_size",
             placeholder="automatic",
             step=0.01,
+            format="%g",
             help="Leave it empty, and each run gets a stable step from the data.",
         )
         _steps(bench)
         if not bench.scene.regression:
             _classification_settings(bench)
-        setting(bench, st.toggle, "Intercept", "intercept")
+        setting(bench, toggle, "Intercept", "intercept")
         st.caption(
             "The intercept is the weight of a constant feature 1. It counts in the norm, "
             "unlike a textbook SVM's."
@@ -163,7 +185,7 @@ def settings(bench: Workbench) -> None:
 def _classification_settings(bench: Workbench) -> None:
     setting(
         bench,
-        st.number_input,
+        number,
         "Fast-forward to t = 10 to the power",
         "log10_horizon",
         step=10.0,
@@ -172,25 +194,23 @@ def _classification_settings(bench: Workbench) -> None:
     )
     losses = [name for name, loss in LOSSES.items() if loss.decreasing]
     about = "Under the polynomial tail 1/(1 + m) the limit is not the max margin (Theorem 13)."
-    setting(
-        bench, st.selectbox, "Loss", "loss", options=losses, format_func=str.capitalize, help=about
-    )
+    setting(bench, select, "Loss", "loss", options=losses, format_func=str.capitalize, help=about)
     if bench.name != "compare":
         about = "For each size of w, the w of least loss (Definition 6). MD ends where it ends."
-        setting(bench, st.toggle, "Regularization path", "regularization_path", help=about)
+        setting(bench, toggle, "Regularization path", "regularization_path", help=about)
     about = "N-MD's step is η/√(1 + λt). MD ignores λ."
-    setting(bench, st.number_input, "Decay λ", "decay", step=0.1, format="%g", help=about)
+    setting(bench, number, "Decay λ", "decay", step=0.1, format="%g", help=about)
     about = "N-MD first takes MD steps until the loss is at most 1/(2n)."
-    setting(bench, st.toggle, "Warm start for N-MD", "warm_start", help=about)
+    setting(bench, toggle, "Warm start for N-MD", "warm_start", help=about)
 
 
 def _device(bench: Workbench) -> None:
     bound(
-        st.selectbox,
+        select,
         "Device",
         bench.key("device"),
         bench.device,
-        partial(setattr, bench, "device"),
+        partial(bench.desk.shelf.put, "device"),
         options=["auto", *available_devices()],
         help="For the exact steps. auto takes a GPU, if there is one, only for a large table.",
     )
@@ -201,14 +221,14 @@ def _steps(bench: Workbench) -> None:
         try:
             steps = float(text.replace(",", "").replace(" ", "").replace("10^", "1e"))
         except ValueError:
-            bench.error = f"Exact steps must be a number from 1 to {MOST_STEPS:,}."
+            bench.refuse(f"Exact steps must be a number from 1 to {MOST_STEPS:,}.")
         else:
             bench.edit(steps=steps)
 
     counts = sorted({bench.scene.steps, *(10**k for k in range(2, 8))})
     options = [f"{count:,}" for count in counts]
     key, value = bench.key("steps"), f"{bench.scene.steps:,}"
-    bound(st.selectbox, "Exact steps", key, value, change, options=options, accept_new_options=True)
+    bound(select, "Exact steps", key, value, change, options=options, accept_new_options=True)
 
 
 def start(bench: Workbench) -> None:
@@ -223,7 +243,7 @@ def start(bench: Workbench) -> None:
     if kind != "Given" and scene.dimension > _MOST_TYPED_WEIGHTS:
         del starts["Given"]
     bound(
-        st.segmented_control,
+        segments,
         "Start w₀",
         bench.key("start"),
         kind,
@@ -237,16 +257,16 @@ def start(bench: Workbench) -> None:
 
     def move(j: int, value: float) -> None:
         weights = bench.scene.w0
-        weights[j] = value
+        weights[j : j + 1] = value
         bench.edit(start={"weights": weights.tolist()})
 
     with st.container(horizontal=True, wrap=False):
         if kind == "Random":
             key = bench.key("start_seed")
-            bound(st.number_input, "Start's seed", key, now.seed, partial(redraw, "seed"), step=1)
+            bound(number, "Start's seed", key, now.seed, partial(redraw, "seed"), step=1)
             key, apply = bench.key("start_scale"), partial(redraw, "scale")
-            bound(st.number_input, "Spread", key, now.scale, apply, step=0.1, format="%g")
+            bound(number, "Spread", key, now.scale, apply, step=0.1, format="%g")
         elif kind == "Given" and scene.dimension <= _MOST_TYPED_WEIGHTS:
             for j, value in enumerate(scene.w0.tolist()):
                 key, apply = bench.key(f"start{j}"), partial(move, j)
-                bound(st.number_input, f"w{j + 1}", key, value, apply, step=0.1, format="%g")
+                bound(number, f"w{j + 1}", key, value, apply, step=0.1, format="%g")

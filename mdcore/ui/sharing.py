@@ -3,17 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 from urllib.parse import urlsplit
 
 import segno
 import streamlit as st
 
 from mdcore.jobs import access
-from mdcore.scenes import links
+from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.snippet import SCENE_FILE, snippet
-from mdcore.ui import views, visitor
-from mdcore.ui.workbench import Workbench
+from mdcore.server.workbench import Workbench
+from mdcore.ui import address, views
+from mdcore.ui.component import mount
+from mdcore.ui.widgets import file_taker
+from mdcore.ui.workbench import follow_data, show_error
+
+_PATIENCE = 10.0  # seconds for which a download waits for first results
 
 
 def header(bench: Workbench, title: str, lead: str) -> None:
@@ -24,10 +30,20 @@ def header(bench: Workbench, title: str, lead: str) -> None:
             _share(bench)
         if not views.current():
             _downloads(bench)
-        views.way_out(f"{links.PARAMETER}={bench.token}" if bench.token else "")
+        way_out()
     if not views.presenting():
         st.markdown(lead)
-    bench.show_error()
+    show_error(bench)
+
+
+def way_out() -> None:
+    """From the presenter's or the embedded view back to the whole app."""
+    if views.presenting():
+        if st.button("Leave", type="tertiary"):
+            st.query_params[views.PARAMETER] = "normal"
+            st.rerun()
+    elif views.current():
+        mount("way out", "way_out", width="content")
 
 
 @contextmanager
@@ -60,28 +76,21 @@ def _share(bench: Workbench) -> None:
     with share_menu(bench.key("share")) as is_open:
         if not is_open:
             return
-        bench.shows_data = True
+        follow_data(bench)
         if bench.token is None:
             st.info("This scene is too large for a link. Download it and pass on the file.")
         else:
             st.caption("This link holds the whole scene. Nothing is stored on the server.")
-            ways_to_share(f"{st.context.url}?{links.PARAMETER}={bench.token}")
+            ways_to_share(address.link())
         if views.presenting():
             return
-        key = bench.key("scene_file")
 
-        def open_file() -> None:
-            if file := st.session_state[key]:
-                text = file.getvalue().decode("utf-8-sig", errors="replace")
-                bench.attempt(lambda: Scene.from_json(text), fresh=True)
+        def open_file(file: Any) -> None:
+            text = file.getvalue().decode("utf-8-sig", errors="replace")
+            bench.attempt(lambda: bench.replace(Scene.from_json(text)))
 
-        st.file_uploader(
-            "Open a scene file",
-            "json",
-            key=key,
-            on_change=open_file,
-            max_upload_size=visitor.megabytes(),
-        )
+        most = bench.desk.rights.megabytes
+        file_taker("Open a scene file", open_file, type="json", max_upload_size=most)
 
 
 def _downloads(bench: Workbench) -> None:
@@ -89,15 +98,18 @@ def _downloads(bench: Workbench) -> None:
     menu = st.popover("Download", icon=":material/download:", key=key, on_change="rerun")
     if not menu.open:
         return
-    simulation, bench.shows_data = bench.simulation(), True
+
+    def results() -> Results:
+        return bench.simulation().look(_PATIENCE)
+
     files = {
-        "Scene (JSON)": (SCENE_FILE, "application/json", bench.scene.to_json),
+        "Scene (JSON)": (SCENE_FILE, "application/json", lambda: bench.scene.to_json()),
         "History (CSV)": (
             "mirror-lab-history.csv",
             "text/csv",
-            lambda: simulation.look().history().to_csv(index=False),
+            lambda: results().history().to_csv(index=False),
         ),
-        "Python snippet": ("mirror_lab.py", "text/x-python", lambda: snippet(simulation.look())),
+        "Python snippet": ("mirror_lab.py", "text/x-python", lambda: snippet(results())),
     }
     with menu.container(width=240):
         for label, (name, mime, content) in files.items():

@@ -1,151 +1,59 @@
-"""The stage: one component that draws and animates all of a page's figures in the browser."""
+"""Parts of a page that the browser draws from a feed: figures, progress and live text."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-import streamlit as st
-from pydantic_core import to_json
+from mdcore.server.chores import Chore, FigureChore
+from mdcore.server.feeds import Feed, Polled, Still
+from mdcore.server.scene_feed import Draw, SceneFeed
+from mdcore.server.workbench import Workbench
+from mdcore.tasks import Report
+from mdcore.ui import tab
+from mdcore.ui.component import mount
 
-from mdcore.scenes import links
-from mdcore.scenes.results import Results
-from mdcore.scenes.simulation import Simulation
-from mdcore.tasks import Pace
-from mdcore.ui import visitor
-from mdcore.ui.data_controls import set_points
-from mdcore.ui.routes import stage_address
-from mdcore.ui.workbench import Workbench
-
-_PATIENCE = 0.6  # Seconds to wait for a first answer before showing progress instead.
-_LOADER = """
-export default function (component) {
-  const root = component.parentElement;
-  const loaded = import(new URL(component.data.address, location.href));
-  loaded.then((stage) => stage.render(root, component));
-  return () => loaded.then((stage) => stage.remove(root));
-}
-"""
+T = TypeVar("T")
+_PATIENCE = 0.2  # seconds for which a page waits for short work, which spares it a second run
 
 
-@dataclass
-class _Shown:
-    """What one stage has sent to the browser, and heard from it."""
-
-    simulation: Simulation | None = None
-    results: Results | None = None
-    variant: object = None
-    figures: str = ""
-    revision: int = 0  # of the figures
-    answers: int = 0
-    heard: dict[str, str] = field(default_factory=dict)  # the id of each kind's last message
-    pace: Pace = field(default_factory=Pace)
+def show(kind: str, name: str, feed: Feed, height: int = 0) -> None:
+    tab.desk().show(name, feed)
+    mount(kind, name, height)
 
 
-def stage(
-    bench: Workbench,
-    draw: Callable[[Results], Any],
-    *,
-    variant: object = None,
-    on_aim: Callable[[float], None] = lambda degrees: None,
-    linked: bool = True,
-) -> None:
-    """Show `draw`'s figures. While work goes on, the browser asks for newer ones.
-
-    A new `variant` draws the same results again. With `linked`, the address follows the scene.
-    """
-    key = bench.key("stage")
-    shown = st.session_state.setdefault(bench.key("shown"), _Shown())
-
-    def news(kind: str) -> dict[str, Any]:
-        # Messages are states with an id, since Streamlit may drop a trigger when reruns queue up.
-        message = st.session_state.get(key, {}).get(kind)
-        if not message or message["id"] == shown.heard.get(kind):
-            return {}
-        shown.heard[kind] = message["id"]
-        return message
-
-    def on_edit() -> None:
-        if edit := news("edit"):
-            before = bench.example, bench.notes, bench.error
-            set_points(bench, edit["points"], edit["axes"], edit["classes"])
-            # Redrawing the stage alone costs half as much as the whole page.
-            if bench.shows_data or before != (bench.example, bench.notes, bench.error):
-                st.rerun()
-
-    def on_aimed() -> None:
-        if aim := news("aim"):
-            on_aim(float(aim["degrees"]))
-            st.rerun()
-
-    def on_order() -> None:
-        action = news("order").get("action")
-        if action == "stop":
-            bench.simulation().stop()
-        elif action == "again":
-            bench.run_again()
-            st.rerun()
-
-    @st.fragment
-    def mount() -> None:
-        simulation = bench.simulation()
-        first = shown.simulation is not simulation or shown.variant != variant
-        results = simulation.look(_PATIENCE if first else 0)
-        if simulation.about_to_answer:
-            results = Results(simulation.scene, activity="Starting")
-        waiting = bool(results.activity) and not results.runs
-        due = shown.pace.due() or not (results.activity and shown.results and shown.results.runs)
-        if first or (due and not waiting and shown.results is not results):
-            with shown.pace:
-                shown.figures = _as_text(draw(results))
-            shown.simulation, shown.results, shown.variant = simulation, results, variant
-            shown.revision += 1
-        shown.answers += bool(results.activity)  # Each answer prompts the browser's next question.
-        busy = bool(results.activity) and simulation.work.busy
-        state = {
-            "revision": shown.revision,
-            "generation": bench.generation,
-            "edit": shown.heard.get("edit"),
-            "answers": shown.answers,
-            "activity": visitor.BUSY if busy else results.activity,
-            "busy": busy,
-            "poll": 1500 if busy else max(200, len(shown.figures) // 1000),  # milliseconds
-            "progress": results.progress,
-            "stopped": results.stopped,
-        }
-        listeners = {
-            "on_edit_change": on_edit,
-            "on_order_change": on_order,
-            "on_aim_change": on_aimed,
-        }
-        # A question names the figures that the browser has, and those are not sent again.
-        known = news("poll").get("revision") == shown.revision
-        _mount(
-            key,
-            "" if known else shown.figures,
-            bench if linked else None,
-            state,
-            on_poll_change=lambda: None,
-            **listeners,
-        )
-
-    mount()
+def stage(bench: Workbench, draw: Draw, norms: Sequence[float] = ()) -> None:
+    """Play the bench's scene. `norms` are further targets that `draw` needs."""
+    bench.simulation(norms)
+    show("stage", bench.key("stage"), SceneFeed(bench, draw), 640)
 
 
-def gallery(key: str, figures: Any, bench: Workbench | None = None) -> None:
+def gallery(name: str, figures: Any, height: int = 340) -> None:
     """Figures that do not move."""
-    text = _as_text(figures)
-    _mount(key, text, bench, dict.fromkeys(["revision", "generation"], str(hash(text))))
+    show("stage", name, Still(figures), height)
 
 
-def _as_text(figures: Any) -> str:
-    """JSON of our own spares Streamlit a walk through every number at every rerun."""
-    return to_json(figures, inf_nan_mode="null").decode()
-
-
-def _mount(
-    key: str, figures: str, bench: Workbench | None, state: dict[str, Any], **callbacks: Any
+def computed(
+    name: str,
+    inputs: object,
+    label: str,
+    work: Callable[[Report], Any],
+    so_far: Callable[[], Any] = lambda: None,
 ) -> None:
-    link = [links.PARAMETER, bench.token] if bench else None
-    data = state | {"figures": figures, "address": stage_address(), "link": link}
-    component = st.components.v2.component("mirror_lab_stage", js=_LOADER, isolate_styles=False)
-    component(key=key, data=data, **callbacks)
+    """The figures that `work` returns. The text of `inputs` must name all that they depend on."""
+    desk = tab.desk()
+    chore = FigureChore(desk, f"{name} {inputs!r}", label, work, so_far)
+    show("stage", name, desk.chore(name, chore), 420)
+
+
+def in_background(name: str, inputs: object, label: str, work: Callable[[Report], T]) -> T | None:
+    """The result of `work`. Until there is one, its progress or its error stands in its place."""
+    desk = tab.desk()
+    chore = desk.chore(name, Chore(desk, repr(inputs), label, work))
+    chore.task.done(_PATIENCE)
+    if (result := chore.task.result) is None:
+        desk.screen.watch(lambda: chore.task.result is None, True)
+        show("stage", name, chore)
+    return result
+
+
+def live_caption(name: str, read: Callable[[], str], seconds: float) -> None:
+    show("caption", name, Polled(lambda: {"text": read()}, seconds))

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,15 @@ from mdcore.data import tables
 from mdcore.data.formats import SUFFIXES, load_sheet
 from mdcore.data.scaling import SCALINGS
 from mdcore.data.sheet import Sheet
-from mdcore.scenes.scene import Start
+from mdcore.scenes.scene import Start, explain
 from mdcore.scenes.sources import from_table
-from mdcore.ui import visitor
-from mdcore.ui.background import forget, in_background
+from mdcore.server.workbench import Workbench
+from mdcore.ui import tab
+from mdcore.ui.stage import in_background
 from mdcore.ui.text import plain
-from mdcore.ui.workbench import Workbench
+from mdcore.ui.widgets import button
 
-_OPEN, _SHEET = "upload.open", "upload.sheet"
+_OPEN, _USE, _SHEET = "upload.open", "upload.use", "upload.sheet"
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 6, 30
 _MOST_CLASSES = 500
 _FEW_ENTRIES, _FEW_STEPS = 2_000, 10_000
@@ -28,43 +30,48 @@ _FEW_ENTRIES, _FEW_STEPS = 2_000, 10_000
 def upload(bench: Workbench, *, features: int | None = None) -> None:
     """A button that puts a table in the scene. `features` is the number that the page needs."""
 
-    def take(table: tables.Table, intercept: bool) -> str:
-        scene = bench.scene
-        steps = scene.steps if table.X.size <= _FEW_ENTRIES else min(scene.steps, _FEW_STEPS)
-        anew = {"step_size": None, "start": Start(), "steps": steps, "intercept": intercept}
-        if bench.attempt(lambda: scene.edit(data=from_table(table), **anew), fresh=True):
-            bench.notes = table.notes
-        return bench.error
+    def take(table: tables.Table, intercept: bool) -> None:
+        with bench.lock:
+            scene = bench.scene
+            steps = scene.steps if table.X.size <= _FEW_ENTRIES else min(scene.steps, _FEW_STEPS)
+            anew = {"step_size": None, "start": Start(), "steps": steps, "intercept": intercept}
+            bench.replace(scene.edit(data=from_table(table), **anew), notes=table.notes)
 
-    table_dialog(bench.name, take, features, bench.scene.regression)
-    show_notes(bench.notes)
+    table_dialog(take, features, bench.scene.regression)
+    show_notes(bench.draft.details.notes)
 
 
 def table_dialog(
-    page: str,
-    take: Callable[[tables.Table, bool], str],
+    take: Callable[[tables.Table, bool], None],
     features: int | None = None,
     regression: bool = False,
     preprocessing: bool = True,
 ) -> None:
-    """`take` receives the table and whether to add an intercept, and returns any objection."""
+    """`take` receives the table and whether to add an intercept, and may raise a ValueError."""
+    page = tab.current()
 
     def close() -> None:
-        del st.session_state[_OPEN]
-        forget(_SHEET)
+        page.memory.pop(_OPEN, None)
+        page.desk.forget(_SHEET)
 
-    @st.dialog("Use your own table", width="large", on_dismiss=close)
+    @st.dialog("Use your own table", width="large", on_dismiss=page.callback(close))
     def dialog() -> None:
-        if chosen := _choose(features, regression, preprocessing):
-            if objection := take(*chosen):
-                st.error(plain(objection), icon=":material/error:")
-                return
-            close()
-            st.rerun()
+        with tab.guarded():
+            # The press waits in memory, so that it is not lost if this run is cut short.
+            chosen = _choose(features, regression, preprocessing)
+            if page.memory.pop(_USE, False) and chosen and page.memory.get(_OPEN):
+                try:
+                    with page.desk.rights.allowance():
+                        take(*chosen)
+                except ValueError as error:
+                    st.error(plain(explain(error)), icon=":material/error:")
+                    return
+                page.callback(close)()
+                st.rerun()
 
-    if st.button("Upload a table", icon=":material/upload:", width="stretch"):
-        st.session_state[_OPEN] = page
-    if st.session_state.get(_OPEN) == page:
+    opening = partial(page.memory.update, {_OPEN: True, _USE: False})
+    button("Upload a table", opening, icon=":material/upload:", width="stretch")
+    if page.memory.get(_OPEN):
         dialog()
 
 
@@ -82,9 +89,9 @@ def _choose(
     wanted: int | None, regression: bool, preprocessing: bool
 ) -> tuple[tables.Table, bool] | None:
     label = "A CSV, TSV, XLSX, Parquet or NPZ file, with one row for each example"
-    file = st.file_uploader(
-        label, SUFFIXES, max_upload_size=visitor.megabytes(), help=f"Up to {visitor.limits()}."
-    )
+    page = tab.current()
+    most, limits = page.desk.rights.megabytes, f"Up to {page.desk.rights.limits}."
+    file = st.file_uploader(label, SUFFIXES, max_upload_size=most, help=limits)
     if file is None:
         return None
     options = _reading_options(file.name)
@@ -110,7 +117,8 @@ def _choose(
         _preview_sheet(sheet)
         return None
     _preview(table)
-    return (table, intercept) if st.button("Use this table", type="primary") else None
+    st.button("Use this table", type="primary", on_click=page.memory.update, args=({_USE: True},))
+    return table, intercept
 
 
 def _reading_options(name: str) -> dict[str, Any]:

@@ -22,12 +22,3 @@ def style() -> None:
     st.html(
         f"<style>{''.join((ASSETS / f'{name}.css').read_text('utf-8') for name in names)}</style>"
     )
-
-
-def way_out(query: str) -> None:
-    """Back to the whole app. `query` is what shows the same thing there."""
-    if presenting():
-        leave = {PARAMETER: "normal"}
-        st.button("Leave", type="tertiary", on_click=st.query_params.update, args=(leave,))
-    elif current():
-        st.link_button("Open in Mirror Lab", f"{st.context.url}?{query}", type="tertiary")

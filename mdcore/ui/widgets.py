@@ -1,42 +1,154 @@
-"""Widgets that show a value held elsewhere, and report changes to it."""
+"""Widgets that show a value held elsewhere, and report each change of it once.
 
-from collections.abc import Callable
-from typing import Any
+A message from the browser holds the value of every widget, and may be older than the page. So the
+server never overwrites a widget's value: where that is out of date, it draws a new widget. Whatever
+then differs from a widget's last value is the visitor's doing.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import streamlit as st
 
-from mdcore.ui.workbench import Workbench
+from mdcore.server.history import new_name
+from mdcore.server.workbench import Workbench
+from mdcore.ui import tab
 
-_UNSET = object()
+# It takes a label, a first value and options, like `st.number_input`.
+Widget: TypeAlias = Callable[..., Any]
+
+
+def _with(widget: Widget, argument: str) -> Widget:
+    return lambda label, first, **options: widget(label, **{argument: first}, **options)
+
+
+def _indexed(widget: Widget) -> Widget:
+    def draw(label: str, first: Any, options: Sequence[Any], **more: Any) -> Any:
+        return widget(label, options, None if first is None else options.index(first), **more)
+
+    return draw
+
+
+number, toggle, slider = (_with(w, "value") for w in (st.number_input, st.toggle, st.slider))
+segments, pills = _with(st.segmented_control, "default"), _with(st.pills, "default")
+select, radio = _indexed(st.selectbox), _indexed(st.radio)
+
+
+def several(label: str, first: list[Any], options: list[Any], **more: Any) -> Any:
+    return st.multiselect(label, [*dict.fromkeys([*options, *first])], first, **more)
+
+
+def optional_number(label: str, first: float | None, key: str, **options: Any) -> Any:
+    """Only a number input whose default is None can be left empty."""
+    if key not in st.session_state:
+        st.session_state[key] = first
+    # `persist_state` has the value sent again if the browser missed it.
+    return st.number_input(label, value=None, key=key, persist_state="page", **options)
+
+
+def value_of(key: str, otherwise: Any) -> Any:
+    """A widget's value, for a callback. Streamlit may abandon one that reads it by key."""
+    return st.session_state.to_dict().get(key, otherwise)
 
 
 def bound(
-    widget: Callable[..., Any],
-    label: str,
-    key: str,
-    value: Any,
-    apply: Callable[[Any], object],
-    **options: Any,
-) -> None:
-    # Writing an unchanged value would wipe out what is being typed.
-    if st.session_state.get(key, _UNSET) != value:
-        st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: apply(st.session_state[key]), **options)
+    widget: Widget, label: str, key: str, value: Any, apply: Callable[[Any], object], **options: Any
+) -> Any:
+    """Show `value`, and call `apply` with each new one."""
+    page = tab.current()
+    choices = [*map(options.get("format_func", str), options.get("options", ()))]
+    control = page.controls.get(key)
+    if control is None or (control.shown, control.choices) != (value, choices):
+        control = page.controls[key] = tab.Control(f"{key}-{new_name()}", choices, value, value)
+    page.drawn.add(key)
+
+    def changed() -> None:
+        if (new := value_of(control.key, control.shown)) != control.shown:
+            control.shown = new
+            page.callback(lambda: apply(new))()
+
+    return widget(label, control.first, key=control.key, on_change=changed, **options)
 
 
-def setting(
-    bench: Workbench, widget: Callable[..., Any], label: str, field: str, **options: Any
-) -> None:
+def setting(bench: Workbench, widget: Widget, label: str, field: str, **options: Any) -> None:
     """A widget for one field of the scene."""
     value = getattr(bench.scene, field)
     bound(widget, label, bench.key(field), value, lambda new: bench.edit(**{field: new}), **options)
 
 
-def optional_number(label: str, **options: Any) -> None:
-    """A number input that can be left empty."""
-    st.number_input(label, value=None, format="%g", **options)
+def _fits(value: Any, default: Any, options: dict[str, Any]) -> bool:
+    if isinstance(default, list):
+        known = options.get("accept_new_options")
+        return isinstance(value, list) and all(
+            v in options["options"] or (known and isinstance(v, str)) for v in value
+        )
+    if "options" in options:
+        return value in options["options"]
+    least, most = options.get("min_value", -math.inf), options.get("max_value", math.inf)
+    return isinstance(value, type(least if default is None else default)) and least <= value <= most
+
+
+def _keep(widget: Widget, label: str, key: str, default: Any, **options: Any) -> tuple[Any, Any]:
+    page = tab.current()
+    shelf, control = page.desk.shelf, page.controls.get(key)
+    value = shelf.get(key, Any, None)
+    if value is None or not _fits(value, default, options):
+        value = default
+        if key in page.linked:  # The address should not go on showing a value that was refused.
+            shelf.put(key, None)
+        elif control and "options" in options and _fits(control.shown, default, options):
+            value = control.shown  # A choice does not move when others join the list.
+
+    def apply(new: Any) -> None:
+        shelf.put(key, new)
+
+    return value, bound(widget, label, key, value, apply, **options)
+
+
+def kept(widget: Widget, label: str, key: str, default: Any, **options: Any) -> Any:
+    """A widget whose value is on the shelf under `key`, and so outlasts the page. Returns it."""
+    return _keep(widget, label, key, default, **options)[0]
 
 
 def folded(label: str, key: str, icon: str) -> Any:
     """An expander whose `.open` says whether its content needs drawing."""
-    return st.expander(label, key=key, icon=icon, on_change="rerun")
+    return _keep(_with(st.expander, "expanded"), label, f"{key}.open", False, icon=icon)[1]
+
+
+def tabs(key: str, labels: list[str]) -> Any:
+    """Tabs whose `.open` says which one needs drawing."""
+
+    def draw(label: str, first: str, options: list[str], **more: Any) -> Any:
+        return st.tabs(options, default=first, **more)
+
+    return _keep(draw, "", key, labels[0], options=labels)[1]
+
+
+def button(label: str, act: Callable[[], object], **options: Any) -> None:
+    st.button(label, on_click=tab.current().callback(act), **options)
+
+
+def _once(key: str, act: Callable[[Any], object]) -> tuple[str, Callable[[], None]]:
+    """A key and a callback. After the first call the widget is a new one, and the old is deaf."""
+    page = tab.current()
+    own = page.fresh_key(key)
+
+    def call() -> None:
+        if page.fresh_key(key) == own and (value := value_of(own, None)):
+            page.spend(key)
+            page.callback(lambda: act(value))()
+
+    return own, call
+
+
+def single_button(label: str, act: Callable[[], object], **options: Any) -> None:
+    """A button that a double click presses once."""
+    key, call = _once(label, lambda _: act())
+    st.button(label, key=key, on_click=call, **options)
+
+
+def file_taker(label: str, take: Callable[[Any], object], **options: Any) -> None:
+    """An uploader that passes on what it gets, and is then empty again."""
+    key, call = _once(label, take)
+    st.file_uploader(label, key=key, on_change=call, **options)

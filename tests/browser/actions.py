@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import new_results, point_on_board, settle
 from mdcore.scenes import links
+from mdcore.tasks import FAILED
 from tests.waiting import until
 
 __all__ = ["expect", "new_results", "point_on_board", "settle"]
@@ -18,14 +19,17 @@ def scene_of(page):
     return links.from_token(parse_qs(urlparse(page.evaluate("location.href")).query)["scene"][0])
 
 
+def failures(page):
+    """What the page shows of errors that no visitor should cause."""
+    return page.get_by_test_id("stException").or_(page.get_by_text(FAILED)).all_inner_texts()
+
+
 def link_to(scene, path=""):
     return f"{path}?scene={links.to_token(scene)}"
 
 
 def press(page, name):
-    # Streamlit's header shows a Stop button of its own while a script runs.
-    ours = page.locator(":not([data-testid=stBaseButton-header])")
-    page.get_by_role("button", name=name, exact=True).and_(ours).click()
+    page.get_by_role("button", name=name, exact=True).click()
 
 
 def unfold(page, label):

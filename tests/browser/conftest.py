@@ -2,6 +2,7 @@ import pytest
 
 try:
     from benchmarks import harness
+    from tests.browser.actions import failures
 except ImportError:  # A bare training machine has no Playwright.
     collect_ignore_glob = ["*.py"]
 
@@ -41,6 +42,6 @@ def visit(browser, address):
 
     yield visit
     for context in contexts:
-        trouble += context.pages[0].get_by_test_id("stException").all_inner_texts()
+        trouble += failures(context.pages[0])
         context.close()
     assert not trouble

@@ -51,8 +51,8 @@ def test_generalization_fills_in_stops_and_takes_a_table(visit):
     enter(page, "Seeds", 50)
     page.get_by_role("tab", name="Map of the best p").click()
     expect(page.get_by_role("cell", name="p = ").first).to_be_visible()
-    press(page, "Stop")
-    expect(page.get_by_role("button", name="Stopped. Start again")).to_be_visible()
+    press(page, "Stop computing")
+    expect(page.get_by_role("button", name="Run again")).to_be_visible()
 
     page.get_by_role("tab", name="Your table").click()
     page.get_by_role("button", name="Upload a table").click()

@@ -1,6 +1,9 @@
 import pytest
 
+from mdcore.deep.recipes import recipe
 from mdcore.jobs import access
+from mdcore.server.desk import Desk
+from mdcore.server.jobs_feed import JobsFeed, job_queue
 
 
 @pytest.mark.parametrize(
@@ -42,16 +45,13 @@ def test_attempts_are_limited_for_each_address_and_for_all(monkeypatch):
 
 
 def test_the_server_refuses_a_visitor_whatever_the_page_shows(home):
-    testing = pytest.importorskip("streamlit.testing.v1")
-    page = testing.AppTest.from_string(
-        """
-import streamlit as st
-from unittest import mock
-from mdcore.ui.deep import lab
-
-for address in ("0.0.0.0", "127.0.0.1"):
-    with mock.patch.object(st, "get_option", lambda name: address):
-        lab.change(lambda queue: st.text(address) and "")
-"""
-    ).run(timeout=60)
-    assert ([text.value for text in page.text], len(page.exception)) == (["127.0.0.1"], 0)
+    desk, queue = Desk({}), job_queue()
+    (job,) = queue.submit([recipe("mnist")])
+    for local, state in ((False, "waiting"), (True, "cancelled")):
+        desk.rights.local = local
+        JobsFeed(desk).act({"kind": "cancel", "jobs": [job]})
+        assert queue.jobs()[0].state == state
+    assert [notice["text"] for notice in desk.notices] == [
+        "Only the instructor may do that.",
+        "Cancelled 1 job.",
+    ]

@@ -1,6 +1,8 @@
 """One study's histograms, accuracy tables and curves."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,31 +18,34 @@ from mdcore.deep.comparison import (
 from mdcore.deep.results import Magnitudes, Result
 from mdcore.figures import deep
 from mdcore.figures.stage import chart_panel, still
-from mdcore.ui.deep import lab
-from mdcore.ui.deep.runs import imports, runs_of
+from mdcore.server.jobs_feed import job_queue, trouble
+from mdcore.ui import tab
+from mdcore.ui.deep.runs import OWN, STUDY, imports, runs_of
 from mdcore.ui.stage import gallery
 from mdcore.ui.text import plain
+from mdcore.ui.widgets import kept, segments, select, slider
 
 _ALL_LAYERS = "All layers"
 
 
 def show_results() -> None:
-    lab.show_news()
+    desk = tab.desk()
     try:
-        own = lab.job_queue().results.all()
+        own = job_queue().results.all()
     except (OSError, ValueError) as error:
         own = {}
-        st.warning(f"{plain(str(error))} Only the recorded results are shown.")
-    found = {study.key: study for study in (*studies("This server", own), *recorded_studies())}
+        st.warning(f"{plain(trouble(desk, error))} Only the recorded results are shown.")
+    found = {study.key: study for study in (*studies(OWN, own), *recorded_studies())}
     titles = {key: study.title for key, study in found.items()}
     if len(set(titles.values())) < len(titles):
         titles = {key: f"{s.title} [{s.data.fingerprint[:6]}]" for key, s in found.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        study = found[st.selectbox("Runs", titles, format_func=titles.__getitem__)]
+        study = found[_choice("Runs", STUDY, [*titles], format_func=titles.__getitem__)]
         table = study.table()
-        model = st.selectbox(
-            "Model", table.models, format_func=lambda m: MODELS[m].title, width=190
-        )
+        names = {"format_func": lambda name: MODELS[name].title, "width": 190}
+        model = _choice("Model", "deep.model", [*table.models], **names)
+    if own and study.origin == "Recorded":
+        st.caption("This server has results of its own too. Choose them under **Runs**.")
     if "JPEG" in study.data.title:
         st.caption(
             "These images were re-encoded as JPEG, so the accuracies are not comparable with "
@@ -65,18 +70,18 @@ def show_results() -> None:
         _download("Pruning (CSV)", study.pruning_csv, "pruning.csv")
     runs_of(study)
     imports()
-    _follow(list(own))
+    desk.screen.watch(partial(_result_ids, [*own]), [*own], seconds=4)
 
 
-@st.fragment(run_every=4)
-def _follow(shown: list[str]) -> None:
-    """Redraw when a result arrives or is deleted."""
+def _result_ids(otherwise: list[str]) -> list[str]:
     try:
-        changed = lab.job_queue().results.ids() != shown
+        return job_queue().results.ids()
     except (OSError, ValueError):
-        return
-    if changed:
-        st.rerun()
+        return otherwise
+
+
+def _choice(label: str, key: str, options: list[Any], widget: Any = select, **more: Any) -> Any:
+    return kept(widget, label, key, options[0], options=options, **more)
 
 
 def _download(label: str, content: Callable[[], str], name: str) -> None:
@@ -90,16 +95,16 @@ def _histograms(runs: dict[Column, list[Result]]) -> None:
     last = max(len(run.epochs) for run in every)
     layers = [layer.name for layer in max((run.layers for run in every), key=len)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        layout = st.segmented_control(
-            "Layout", ["Side by side", "Overlaid"], default="Side by side", required=True
-        )
-        scale = st.segmented_control("Scale", ["Linear", "Log"], default="Linear", required=True)
-        seed = st.selectbox("Seed", sorted({run.settings.seed for run in every}), width=90)
+        layouts, scales = ["Side by side", "Overlaid"], ["Linear", "Log"]
+        layout = _choice("Layout", "deep.layout", layouts, segments, required=True)
+        scale = _choice("Scale", "deep.scale", scales, segments, required=True)
+        seed = _choice("Seed", "deep.seed", sorted({run.settings.seed for run in every}), width=90)
         about = "Single layers are recorded at the last epoch."
-        layer = st.selectbox("Layer", [_ALL_LAYERS, *layers], width=140, help=about)
+        layer = _choice("Layer", "deep.layer", [_ALL_LAYERS, *layers], width=140, help=about)
         epoch = last
         if last > 1:
-            epoch = st.slider("Epoch", 1, last, last, disabled=layer != _ALL_LAYERS, width=300)
+            look = {"min_value": 1, "max_value": last, "disabled": layer != _ALL_LAYERS}
+            epoch = kept(slider, "Epoch", f"deep.epoch_of_{last}", last, width=300, **look)
     found = {
         column: sizes
         for column, seeds in runs.items()

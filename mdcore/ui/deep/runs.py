@@ -1,19 +1,24 @@
 """Single runs: where each came from, its files, and importing more."""
 
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from mdcore.deep.catalog import MODELS
-from mdcore.deep.comparison import Column, Study
+from mdcore.deep.comparison import Column, Study, studies
 from mdcore.deep.results import MAX_BYTES, Result
 from mdcore.jobs.job import duration
 from mdcore.jobs.queue import JobQueue
 from mdcore.jobs.store import IMPORTED
-from mdcore.ui import visitor
-from mdcore.ui.deep import lab
+from mdcore.server.jobs_feed import change, job_queue
+from mdcore.ui import tab
+from mdcore.ui.deep.signing import sign_in
 from mdcore.ui.text import plain
-from mdcore.ui.widgets import folded
+from mdcore.ui.widgets import file_taker, folded, kept, select, single_button
 
-_UPLOADS, _REFUSED = "deep.uploads", "deep.refused"
+OWN = "This server"
+STUDY, _REFUSED = "deep.study", "deep.refused"
 
 
 def runs_of(study: Study) -> None:
@@ -28,7 +33,8 @@ def runs_of(study: Study) -> None:
         return f"{MODELS[s.model].title}, {Column.of(s)}, seed {s.seed}{where}"
 
     with panel:
-        id = st.selectbox("Run", study.runs, format_func=name)
+        ids = [*study.runs]
+        id = kept(select, "Run", "deep.run", ids[0], options=ids, format_func=name)
         run = study.runs[id]
         versions = ", ".join(f"{package} {version}" for package, version in run.versions.items())
         st.markdown(
@@ -51,9 +57,9 @@ def _own(id: str, run: Result) -> None:
         return "Removed the imported result." * bool(queue.results.delete_imported(id))
 
     if id.startswith(IMPORTED):
-        if visitor.trusted():
-            st.button("Remove this import", on_click=lab.change, args=(remove,))
-    elif path := lab.job_queue().results.weights(id):
+        if (desk := tab.desk()).rights.trusted:
+            single_button("Remove this import", partial(change, desk, remove))
+    elif path := job_queue().results.weights(id):
         name = f"{run.name}.safetensors"
         st.download_button("Weights (safetensors)", path.read_bytes, name, on_click="ignore")
     else:
@@ -64,32 +70,31 @@ def imports() -> None:
     panel = folded("Import results", "deep.import", ":material/upload:")
     if not panel.open:
         return
-    key = f"{_UPLOADS}.{st.session_state.setdefault(_UPLOADS, 0)}"
+    page = tab.current()
 
-    def take(queue: JobQueue) -> str:
-        files, added, refused = st.session_state[key], 0, []
+    def take(files: list[Any], queue: JobQueue) -> str:
+        added, refused = 0, []
         for file in files:
             try:
-                added += queue.results.add(Result.from_json(file.getvalue()))
+                result = Result.from_json(file.getvalue())
+                added += queue.results.add(result)
+                page.desk.shelf.put(STUDY, studies(OWN, {"": result})[0].key)
             except ValueError as error:
                 refused.append(f"{file.name}: {error}")
-        st.session_state[_REFUSED] = refused
-        st.session_state[_UPLOADS] += 1  # A new key empties the uploader.
+        page.memory[_REFUSED] = refused
         known = len(files) - added - len(refused)
         return f"Imported {added} of {len(files)}." + f" {known} were here already." * bool(known)
 
     with panel:
-        if not visitor.trusted():
-            lab.sign_in()
+        if not page.desk.rights.trusted:
+            sign_in()
             return
-        st.file_uploader(
+        file_taker(
             "Result files that `mdcore train` wrote, on any machine",
-            "json",
+            lambda files: change(page.desk, partial(take, files)),
+            type="json",
             accept_multiple_files=True,
-            key=key,
-            on_change=lab.change,
-            args=(take,),
             max_upload_size=MAX_BYTES // 10**6,
         )
-        for message in st.session_state.get(_REFUSED, []):
+        for message in page.memory.get(_REFUSED, []):
             st.error(plain(message), icon=":material/error:")

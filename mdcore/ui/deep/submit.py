@@ -1,6 +1,8 @@
 """Choosing a grid of runs, and queueing it."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -13,25 +15,31 @@ from mdcore.jobs.job import KINDS, LiveWorker, best_kind, duration
 from mdcore.jobs.queue import JobQueue, grid
 from mdcore.jobs.sweeps import SIX, classroom_sweep, table_12
 from mdcore.linear.rules import METHODS
+from mdcore.server.chores import Chore
+from mdcore.server.jobs_feed import change, job_queue
 from mdcore.tasks import Report
-from mdcore.ui.background import forget, has_work, in_background
-from mdcore.ui.deep import lab
+from mdcore.ui import tab
+from mdcore.ui.stage import in_background, live_caption
 from mdcore.ui.text import plain
-from mdcore.ui.widgets import folded
+from mdcore.ui.widgets import (
+    folded,
+    kept,
+    number,
+    optional_number,
+    pills,
+    segments,
+    select,
+    several,
+    single_button,
+)
 
 _DOWNLOAD = "deep.download"
 
 
 def new_jobs(queue: JobQueue) -> None:
     workers = queue.workers()
-    kind = st.segmented_control(
-        "Device kind",
-        KINDS,
-        default=best_kind(workers),
-        required=True,
-        format_func=KINDS.__getitem__,
-        key="deep.kind",
-    )
+    kinds = {"options": [*KINDS], "format_func": KINDS.__getitem__, "required": True}
+    kind = kept(segments, "Device kind", "deep.kind", best_kind(workers), **kinds)
     cards = (
         ("The classroom sweep", "The small network at p = 1.1, 2, 3 and 10.", classroom_sweep()),
         ("The paper's Table 12", "Four networks, six p, five seeds, 400 epochs.", table_12()),
@@ -53,20 +61,18 @@ def _offer(label: str, runs: Sequence[Settings], kind: str, primary: bool = True
         listed = f" {len(runs) - added} were in the list already." * (added < len(runs))
         return f"Queued {added} job{'s' * (added != 1)}.{listed}"
 
-    @st.fragment(run_every=2)
-    def row() -> None:
-        lab.show_news()
-        with st.container(horizontal=True, vertical_alignment="center"):
-            look = "primary" if primary else "secondary"
-            st.button(label, type=look, on_click=lab.change, args=(submit,))  # type: ignore[arg-type]
-            st.caption(f"{len(runs)} job{'s' * (len(runs) > 1)}. {_time(runs, kind)}")
+    def size() -> str:
+        return f"{len(runs)} job{'s' * (len(runs) > 1)}. {_time(runs, kind)}"
 
-    row()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look = "primary" if primary else "secondary"
+        single_button(label, partial(change, tab.desk(), submit), type=look)
+        live_caption(label, size, seconds=2)
 
 
 def _time(runs: Sequence[Settings], kind: str) -> str:
     try:
-        queue = lab.job_queue()
+        queue = job_queue()
         workers = [worker for worker in queue.workers() if worker.kind == kind]
         seconds = estimate(queue, runs, kind)
     except OSError:
@@ -82,25 +88,25 @@ def _time(runs: Sequence[Settings], kind: str) -> str:
 
 def _own_grid(kind: str) -> str:
     """Returns the chosen data set."""
-    first, second = st.container(horizontal=True), st.container(horizontal=True)
-    dataset = first.selectbox(
-        "Data set", DATASETS, format_func=lambda name: DATASETS[name].title, width=160
-    )
-    names = models_for(dataset)
-    recipe = first.selectbox("Recipe", recipes_for(dataset, names[0]), width=160)
-    models = first.multiselect("Models", names, names[:1], lambda name: MODELS[name].title)
-    typed = second.multiselect(
-        "Values of p",
-        [f"{p:g}" for p in SIX],
-        ["2", "3"],
-        accept_new_options=True,
-        help="Type any other value above 1.",
-    )
-    methods = second.pills(
-        "Methods", METHODS, selection_mode="multi", default="md", format_func=METHODS.__getitem__
-    )
-    seeds = second.number_input("Seeds", 1, 50, 1, width=120, help="How many, counting from 0.")
-    epochs = second.number_input("Epochs", 1, 10_000, None, placeholder="recipe's", width=140)
+    key = "deep.grid.{}".format
+    look: dict[str, Any]
+    with st.container(horizontal=True):
+        look = {"options": [*DATASETS], "format_func": lambda name: DATASETS[name].title}
+        dataset = kept(select, "Data set", key("dataset"), "cifar10", width=160, **look)
+        names = [*models_for(dataset)]
+        recipes = [*recipes_for(dataset, names[0])]
+        recipe = kept(select, "Recipe", key("recipe"), recipes[0], options=recipes, width=160)
+        look = {"options": names, "format_func": lambda name: MODELS[name].title}
+        models = kept(several, "Models", key(f"{dataset}.models"), names[:1], **look)
+    with st.container(horizontal=True):
+        look = {"options": [f"{p:g}" for p in SIX], "help": "Type any other value above 1."}
+        typed = kept(several, "Values of p", key("p"), ["2", "3"], accept_new_options=True, **look)
+        look = {"options": [*METHODS], "format_func": METHODS.__getitem__}
+        methods = kept(pills, "Methods", key("methods"), ["md"], selection_mode="multi", **look)
+        look = {"min_value": 1, "max_value": 50, "help": "How many, counting from 0."}
+        seeds = kept(number, "Seeds", key("seeds"), 1, width=120, **look)
+        look = {"min_value": 1, "max_value": 10_000, "placeholder": "recipe's"}
+        epochs = kept(optional_number, "Epochs", key("epochs"), None, width=140, **look)
     try:
         ps = [*dict.fromkeys(map(_number, typed))]
         runs = grid(dataset, models, ps, methods, range(seeds), recipe, epochs=epochs)
@@ -142,11 +148,14 @@ def _download(dataset: str) -> None:
     def fetch(report: Report) -> DataRecord:
         return fetch_images(dataset, lambda _, share: report(share)).record()
 
-    title = DATASETS[dataset].title
-    if st.button(f"Download {title}", icon=":material/download:"):
-        forget(_DOWNLOAD)
-    elif not has_work(_DOWNLOAD, dataset):
-        return
-    if in_background(_DOWNLOAD, dataset, f"Downloading, then decoding {title}", fetch):
-        forget(_DOWNLOAD)
+    page, title = tab.current(), DATASETS[dataset].title
+
+    def begin() -> None:
+        page.desk.forget(slot)
+        page.desk.chore(slot, Chore(page.desk, repr(dataset), label, fetch))
+
+    slot, label = f"{_DOWNLOAD}.{dataset}", f"Downloading, then decoding {title}"
+    single_button(f"Download {title}", begin, icon=":material/download:")
+    if page.desk.has_chore(slot) and in_background(slot, dataset, label, fetch) is not None:
+        page.desk.forget(slot)
         st.rerun()

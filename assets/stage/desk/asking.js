@@ -1,0 +1,34 @@
+// A button that asks before it does what cannot be undone.
+
+import { html } from "../dom.js";
+
+/**
+ * @param {string} label
+ * @param {() => void} act
+ * @param {string} [look] a class
+ */
+export function textButton(label, act, look = "") {
+  return html("button", { type: "button", class: `ml-outlined ${look}`, onclick: act }, label);
+}
+
+/**
+ * @param {{ label: string, question: string, yes: string }} words
+ * @param {() => void} act
+ */
+export function asking({ label, question, yes }, act) {
+  const element = html("span", { class: "ml-asking" });
+  const close = () => {
+    element.replaceChildren(opener);
+    opener.focus();
+  };
+  const open = () => {
+    const no = textButton("Keep", close);
+    const agree = textButton(yes, () => [close(), act()], "ml-grave");
+    // The harmless button comes last, where a double click on the opener would land.
+    element.replaceChildren(html("span", {}, question), agree, no);
+    no.focus();
+  };
+  const opener = textButton(label, open);
+  element.append(opener);
+  return element;
+}

@@ -1,0 +1,11 @@
+// What the modules in desk/ may assume of dom.js.
+
+type Content = Node | string;
+type Attributes = Record<string, unknown>;
+
+export function html<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes?: Attributes, ...children: Content[]): HTMLElementTagNameMap[Tag];
+export function say(element: Element, text: string): void;
+export function button(content: Content | Content[], label: string, onclick: () => void, attributes?: Attributes): HTMLButtonElement;
+export function icon(path: string): SVGElement;
+export function download(name: string, type: string, content: string): void;
+export function card(kind: string, body: Element): { element: HTMLElement; tools: HTMLElement; describe(panel: { name: string; title: string; reading: string }): void };

@@ -1,0 +1,1 @@
+"""What the server does for each open tab, apart from drawing Streamlit's controls."""

@@ -1,0 +1,43 @@
+"""One edit of the board's points. assets/stage/desk/edits.js shows the same ahead of time."""
+
+from typing import Literal, TypeAlias
+
+from mdcore.scenes.scene import Scene
+from mdcore.scenes.sources import MOST_POINTS, Coordinate, Points, Value
+
+Point: TypeAlias = tuple[Coordinate, Coordinate, Literal[1, -1]]
+
+
+class PointEdit(Value):
+    """`old` becomes `new`. With no `old` it adds a point, and with no `new` it removes one.
+
+    A point is found by its coordinates, so the edit still fits after edits of other points.
+    """
+
+    old: Point | None = None
+    new: Point | None = None
+    index: int = 0  # of `old`, which tells equal points apart
+
+    def points(self, scene: Scene) -> Points:
+        """The scene's points after this edit."""
+        X, y = scene.data.arrays()
+        if X.shape[1] != 2 or len(X) > MOST_POINTS or scene.regression:
+            raise ValueError("These points cannot be edited.")
+        points = [(*row, int(label)) for row, label in zip(X.tolist(), y, strict=True)]
+        place = slice(len(points), None)
+        if self.old is None and len(points) == MOST_POINTS:
+            raise ValueError(f"The board holds at most {MOST_POINTS:,} points.")
+        if self.old is not None:
+            if self.old not in points:
+                raise ValueError("That point is no longer on the board.")
+            at = self.index
+            at = at if points[at : at + 1] == [self.old] else points.index(self.old)
+            place = slice(at, at + 1)
+        points[place] = [self.new] if self.new else []
+        return with_points(scene, points)
+
+
+def with_points(scene: Scene, points: object) -> Points:
+    """Those points, under the scene's names for its features and classes."""
+    names = {"features": scene.data.feature_names, "classes": scene.data.class_names}
+    return Points.model_validate({"points": points, **names})

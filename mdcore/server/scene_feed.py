@@ -1,0 +1,103 @@
+"""The figures of a bench's scene as they are computed, and the targets of a dragged point."""
+
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
+
+from mdcore.figures import plane
+from mdcore.scenes.results import Results
+from mdcore.scenes.simulation import Simulation
+from mdcore.scenes.targets import quick_targets
+from mdcore.server.board import PointEdit
+from mdcore.server.feeds import BUSY, WHILE_WORKING, Feed, Sent, Sight, as_text
+from mdcore.server.workbench import Workbench
+from mdcore.tasks import Pace
+
+Draw = Callable[[Results], Any]
+_PATIENCE = 0.6  # Seconds to wait for first curves before showing new data without them.
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    revision: str
+    generation: str
+    draw: Hashable
+    results: Results
+
+
+@lru_cache(maxsize=8)
+def _shared_text(draw: Draw, results: Results) -> str:
+    """A class that opens one link has one result, which is then drawn once."""
+    return as_text(draw(results))
+
+
+class SceneFeed(Feed):
+    """Equal values of `draw` must give equal figures. `extra` is added to the state."""
+
+    def __init__(self, bench: Workbench, draw: Draw, **extra: Any) -> None:
+        self._bench, self._draw, self._extra = bench, draw, extra
+        self._dragged: PointEdit | None = None
+        self._followed: tuple[str, Any] = "", None
+        self._pace = Pace()
+
+    def look(self, sent: Sent) -> Sight:
+        bench = self._bench
+        with bench.lock:
+            draft, simulation = bench.draft, bench.simulation()
+            moves = {"undo": bench.history.can_undo, "redo": bench.history.can_redo}
+        early, results = simulation.about_to_answer, simulation.look()
+        if early and results.activity:
+            results = simulation.blank
+        generation = f"{bench.name}.{draft.details.generation}"
+        now = _Drawn(draft.revision, generation, self._draw, results)
+        drawn = now if self._worth_drawing(now, sent, simulation) else sent.key
+        if self._dragged and self._pace.due():
+            self._follow(draft.revision)
+        busy = bool(results.activity) and simulation.work.busy
+        state = {
+            "bench": bench.name,
+            "revision": draft.revision,
+            "drawn": drawn and drawn.revision,
+            "subject": drawn and drawn.generation,
+            "done": bench.desk.done,
+            "activity": BUSY if busy else results.activity,
+            "busy": busy,
+            "progress": round(results.progress, 3),
+            "stopped": results.stopped,
+            "following": self._followed[1] if self._followed[0] == draft.revision else None,
+        }
+        draw = _shared_text if simulation.shared else _shared_text.__wrapped__
+        sight = Sight(state | moves | self._extra, drawn, partial(draw, self._draw, results))
+        if self._dragged:
+            return replace(sight, again=0.02)
+        return replace(sight, again=WHILE_WORKING) if results.activity else sight
+
+    def _worth_drawing(self, now: _Drawn, sent: Sent, simulation: Simulation) -> bool:
+        before = sent.key if isinstance(sent.key, _Drawn) else None
+        if not now.results.activity:
+            return True
+        if not now.results.runs:  # The old curves stay, dimmed, unless they are of other data.
+            other = before is None or before.generation != now.generation
+            return other and time.monotonic() > simulation.begun + _PATIENCE
+        if before is None or not before.results.runs:
+            return True
+        return replace(before, results=now.results) != now or sent.pace.due()
+
+    def _follow(self, revision: str) -> None:
+        edit, self._dragged, scene = self._dragged, None, self._bench.scene
+        with self._pace, suppress(ValueError):  # The release will say what is wrong.
+            if edit and edit.new:
+                moved = scene.edit(data=edit.points(scene))
+                self._followed = revision, plane.targets(moved, quick_targets(moved))
+
+    def act(self, action: dict[str, Any]) -> None:
+        match action.get("kind"):
+            case "stop":
+                self._bench.simulation().stop()
+            case "again":
+                self._bench.drop_work()
+            case "drag":
+                self._dragged = PointEdit.model_validate(action.get("edit"))

@@ -1,0 +1,61 @@
+"""What a page takes from its address, and what it puts there."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from mdcore.scenes import links
+from mdcore.server.screen import Address
+from mdcore.server.workbench import Workbench
+from mdcore.ui import tab
+
+
+def follow(bench: Workbench | None = None, **settings: Any) -> None:
+    """Open what a link holds, and keep the address up to date from then on.
+
+    `settings` are query parameters with their defaults. Each is kept as "<page>.<parameter>".
+    """
+    page = tab.current()
+    shelf, prefix = page.desk.shelf, f"{page.page}."
+    page.linked = {prefix + name for name in settings}
+    if arrival := page.take_arrival():
+        if bench:
+            _open_scene(bench, arrival)
+        if arrival.how == "link" and arrival.query.keys() & {*settings, links.PARAMETER}:
+            for name, value in _parsed(arrival.query, settings).items():
+                shelf.put(prefix + name, value)
+
+    def address() -> Address:
+        now = {name: shelf.get(prefix + name, Any, usual) for name, usual in settings.items()}
+        query = {name: str(value) for name, value in now.items() if value != settings[name]}
+        if bench is None:  # Even the defaults make a link, which a bare address is not.
+            return Address(query or {name: str(now[name]) for name in [*settings][:1]})
+        scene = {links.PARAMETER: token} if (token := bench.token) else {}
+        return Address(scene | query, bench.draft.lineage, bench.replaced)
+
+    page.desk.screen.address = address
+
+
+def _parsed(query: Mapping[str, str], defaults: dict[str, Any]) -> dict[str, Any]:
+    values = dict(defaults)
+    for name in query.keys() & defaults.keys():
+        with suppress(ValueError):
+            values[name] = type(defaults[name])(query[name])
+    return values
+
+
+def _open_scene(bench: Workbench, arrival: tab.Arrival) -> None:
+    """The address lags behind the edits, so it counts only where the history cannot."""
+    if arrival.how == "reload" or (arrival.how == "back" and bench.return_to(arrival.mark)):
+        return
+    if token := arrival.query.get(links.PARAMETER):
+        _ = bench.draft  # Reading it later would clear the link's error.
+        bench.attempt(lambda: bench.open(links.from_token(token)))
+
+
+def link() -> str:
+    """This page's whole address, as it is now."""
+    return f"{st.context.url}?{urlencode(tab.desk().screen.address().query)}"

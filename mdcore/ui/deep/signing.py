@@ -1,0 +1,41 @@
+"""The instructor's signing in and out."""
+
+import streamlit as st
+
+from mdcore.jobs import access
+from mdcore.ui import tab
+from mdcore.ui.widgets import button, value_of
+
+_PASSWORD, _REFUSAL = "deep.password", "deep.refusal"
+
+
+def sign_in() -> None:
+    """What stands in place of the controls for a visitor who may only look."""
+    if not access.has_password():
+        st.info(
+            "Queueing, cancelling, deleting and importing are off, since others can reach this "
+            "server. To turn them on, start it with the instructor's password in the environment "
+            "variable `MDCORE_PASSWORD`.",
+            icon=":material/lock:",
+        )
+        return
+    page, address = tab.current(), st.context.ip_address
+
+    def check() -> None:
+        try:
+            page.desk.rights.sign_in(value_of(_PASSWORD, ""), address)
+            page.memory.pop(_REFUSAL, None)
+        except ValueError as error:
+            page.memory[_REFUSAL] = str(error)
+
+    with st.form("deep.sign_in", clear_on_submit=True, width=460):
+        st.markdown("Anyone may look. Changing the queue or importing needs the password.")
+        st.text_input("Instructor's password", type="password", key=_PASSWORD)
+        st.form_submit_button("Sign in", on_click=page.callback(check))
+        if _REFUSAL in page.memory:
+            st.error(page.memory[_REFUSAL])
+
+
+def sign_out() -> None:
+    if (rights := tab.desk().rights).signed_in:
+        button("Sign out", rights.sign_out, icon=":material/logout:", type="tertiary")

@@ -1,0 +1,144 @@
+"""Joins a run of Streamlit's script to the desk of the tab that asked for it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import streamlit as st
+from pydantic import BaseModel, ValidationError
+from streamlit.navigation.page import StreamlitPage
+
+from mdcore.paths import APP
+from mdcore.server.desk import Desk, desks
+from mdcore.server.history import new_name
+from mdcore.server.screen import Screen
+from mdcore.server.shelf import AwayError
+from mdcore.tasks import reported
+from mdcore.ui import views
+from mdcore.ui.component import mount
+from mdcore.ui.text import plain
+
+_TAB, _REQUEST = "tab", "request"
+
+
+class Arrival(BaseModel):
+    """The browser came to an address: by a link, by Back or Forward, or by a reload."""
+
+    id: str
+    how: Literal["link", "back", "reload"]
+    page: str
+    query: dict[str, str]
+    mark: str = ""
+
+
+class _Request(BaseModel):
+    desk: str = ""
+    turn: str = ""
+    arrival: Arrival | None = None
+
+
+@dataclass
+class Control:
+    """A widget on show. `key` is new whenever the widget is, and `first` is its value then."""
+
+    key: str
+    choices: list[str]
+    first: Any
+    shown: Any
+
+
+@dataclass
+class Tab:
+    """Only what may be lost with Streamlit's session. The rest is on the desk's shelf."""
+
+    desk: Desk
+    page: str = ""
+    arrival: Arrival | None = None  # unless an earlier run has dealt with it
+    next_page: str = ""
+    memory: dict[str, Any] = field(default_factory=dict)  # until the page is left
+    controls: dict[str, Control] = field(default_factory=dict)
+    linked: set[str] = field(default_factory=set)  # the kept values that the address holds
+    drawn: set[str] = field(default_factory=set)  # the controls of this run
+
+    def callback(self, act: Callable[[], object]) -> Callable[[], None]:
+        """For a widget. `act` must not call Streamlit, which may abandon it there for a rerun."""
+
+        def call() -> None:
+            self.desk.screen.drawn = False  # A run follows, so none needs asking for.
+            try:
+                act()
+            except Exception as error:
+                self.desk.tell(reported(error), "warning")
+
+        return call
+
+    def fresh_key(self, key: str) -> str:
+        """The key for a widget that `spend` replaces by a new one."""
+        return self.memory.setdefault(f"key of {key}", f"{key}-{new_name()}")
+
+    def spend(self, key: str) -> None:
+        self.memory.pop(f"key of {key}", None)
+
+    def take_arrival(self) -> Arrival | None:
+        arrival, self.arrival = self.arrival, None
+        if arrival:
+            self.desk.screen.arrival = arrival.id
+        return arrival if arrival and arrival.page == self.page else None
+
+
+def current() -> Tab:
+    return st.session_state[_TAB]
+
+
+def desk() -> Desk:
+    return current().desk
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """An error ends what is drawn inside with one sentence. Its traceback goes to the log."""
+    try:
+        yield
+    except AwayError:
+        _waiting()
+    except Exception as error:
+        st.error(plain(reported(error, expected=())), icon=":material/error:")
+
+
+def _waiting() -> None:
+    st.caption("Loading your work…")
+    st.skeleton(420)
+
+
+def _request() -> _Request:
+    with st.container(key="bridge"):
+        said = mount("bridge", "bridge", view=views.current(), on_request_change=lambda: None)
+    # Streamlit forgets a widget's value when the script turns the page, so the last one is kept.
+    with suppress(ValidationError):
+        st.session_state[_REQUEST] = _Request.model_validate(said.get("request"))
+    return st.session_state.get(_REQUEST, _Request())
+
+
+def run(page: StreamlitPage) -> None:
+    """Draw the page, once the browser has brought the visitor's work."""
+    request = _request()
+    if (found := desks.get(request.desk)) is None:
+        _waiting()
+        return
+    tab = st.session_state.get(_TAB)
+    if tab is None or tab.desk is not found or tab.page != page.url_path:
+        tab = st.session_state[_TAB] = Tab(found, page.url_path)
+    if tab.next_page:
+        st.switch_page(APP / "pages" / f"{tab.next_page}.py")
+    known = found.screen.arrival
+    tab.arrival = request.arrival if request.arrival and request.arrival.id != known else None
+    found.screen, tab.drawn = Screen(tab.page, request.turn, known), set()
+    found.wake()
+    with guarded():
+        page.run()
+    if not views.current():
+        mount("footer", "footer")
+    tab.take_arrival()
+    tab.controls = {key: tab.controls[key] for key in tab.drawn}
+    found.finish_screen()
