@@ -2,9 +2,11 @@
 
 import statistics
 import time
+from pathlib import Path
 
 from playwright.sync_api import Page
 
+from benchmarks import baseline
 from benchmarks.harness import chromium, new_results, point_on_board, server, settle
 
 _FRAME_RATE = """(seconds) => new Promise((resolve) => {
@@ -54,29 +56,35 @@ def edit_times(page: Page) -> list[float]:
     return sorted(times)
 
 
-def main() -> None:
-    with server() as address, chromium() as browser:
+def measure(name: str, folder: Path | None) -> float:
+    """Returns the median time of an edit."""
+    with server(folder=folder) as address, chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 1150})
         page.goto(address)
         settle(page)
         times = edit_times(page)
         print(
-            f"Playground, three runs: {statistics.median(times):.0f} ms from release to new "
-            f"figures (median of {_EDITS}; 90% within {times[_EDITS * 9 // 10 - 1]:.0f} ms; "
+            f"{name}: Playground, three runs: {statistics.median(times):.0f} ms from release to "
+            f"new figures (median of {_EDITS}; 90% within {times[_EDITS * 9 // 10 - 1]:.0f} ms; "
             f"slowest {times[-1]:.0f} ms)"
         )
-        print(f"Playground: {frame_rate(page)}")
+        print(f"{name}: Playground: {frame_rate(page)}")
         page.goto(f"{address}/high_dimensions")
         settle(page)
-        print(f"High dimensions, six runs: {frame_rate(page)}")
+        print(f"{name}: High dimensions, six runs: {frame_rate(page)}")
         begun = time.perf_counter()
         page.get_by_role("link", name="Generalization").click()
-        page.locator("[data-panel=against-p] .scatterlayer .point").first.wait_for()
+        page.locator("[data-panel=against-p] :is(.ml-dots, .point)").first.wait_for()
         first = time.perf_counter() - begun
         page.get_by_text("direction, 10 seeds").wait_for()
-        print(
-            f"Generalization: first curves {first:.1f} s, all {time.perf_counter() - begun:.1f} s"
-        )
+        whole = time.perf_counter() - begun
+        print(f"{name}: Generalization: first curves {first:.1f} s, all {whole:.1f} s")
+    return statistics.median(times)
+
+
+def main() -> None:
+    before, now = measure(baseline.RELEASE, baseline.folder()), measure("now", None)
+    print(f"An edit takes {now / before:.0%} of the time.")
 
 
 if __name__ == "__main__":

@@ -1,22 +1,49 @@
-"""A class on one server: the wait for first curves, fairness, capacity and memory.
+"""A class on one server: the wait for first curves, capacity, a shared link, fairness and memory.
 
 Clients and server share this machine, on loopback. Name parts to run only those.
 """
 
 import asyncio
 import contextlib
+import gc
 import random
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
 
+from benchmarks import baseline, student
 from benchmarks.harness import server
-from benchmarks.student import Student, Visitor, link
+from benchmarks.student import Visitor, link
+from mdcore.cli.serve import allow_many_sockets
 from mdcore.scenes import presets
 from mdcore.scenes.sources import TeacherSample
+
+_JOINING = 20  # students a second, where their arrival is not what is measured
+
+
+@dataclass(frozen=True)
+class Room:
+    """A running server, and the class of its clients."""
+
+    name: str
+    address: str
+    student: Callable[[str, int], Any]
+
+
+@contextlib.contextmanager
+def room(released: bool = False) -> Iterator[Room]:
+    """A new server with its idle training worker, as deployed."""
+    folder: Path | None = baseline.folder() if released else None
+    clients = baseline.module("benchmarks/student.py") if released else student
+    with server(folder=folder, options=()) as address:
+        time.sleep(5)
+        yield Room(baseline.RELEASE if released else "now", address, clients.Student)
 
 
 def _megabytes() -> float:
@@ -33,102 +60,150 @@ def _cpu_seconds() -> float:
 
 
 async def lecture(
-    address: str, students: int, every: float, seconds: float, title: str = "", first_seed: int = 0
-) -> float:
-    """They join within five seconds, and then edit at random times. Returns the 95th percentile."""
+    room: Room, students: int, every: float, seconds: float, title: str = ""
+) -> tuple[float, float]:
+    """They join, and then edit at random times. Returns the 95% wait and the most megabytes."""
     waits: list[float] = []
     memory: list[float] = []
-    start = time.monotonic() + 5 + students / 20
+    seated = asyncio.Barrier(students + 1)
 
-    async def attend(seed: int) -> Student:
-        chance, student = random.Random(seed), Student(address, seed)
-        await asyncio.sleep(chance.uniform(0, 5))
+    async def attend(seed: int) -> Any:
+        chance, student = random.Random(seed), room.student(room.address, seed)
+        await asyncio.sleep(seed / _JOINING)
         async with student:
             await student.curves()
-            student.saw_busy = False
+            await seated.wait()
+            student.saw_busy, start = False, time.monotonic()
             due = start + chance.uniform(0, every)
             while due < start + seconds:
                 await asyncio.sleep(due - time.monotonic())
                 waits.append(await student.edit())
                 due = max(due + every * chance.uniform(0.5, 1.5), time.monotonic())
+            await asyncio.sleep(start + seconds - time.monotonic())
         return student
 
-    attending = asyncio.gather(*(attend(first_seed + k) for k in range(students)))
-    await asyncio.sleep(start - time.monotonic())
+    attending = asyncio.gather(*map(attend, range(students)))
+    everyone_in = asyncio.ensure_future(seated.wait())
+    await asyncio.wait([attending, everyone_in], return_when=asyncio.FIRST_COMPLETED)
+    begun, cpu = time.monotonic(), _cpu_seconds()
     while not attending.done():
         memory.append(await asyncio.to_thread(_megabytes))
         await asyncio.wait([attending], timeout=5)
-    everyone = attending.result()
+    everyone, cores = attending.result(), (_cpu_seconds() - cpu) / (time.monotonic() - begun)
     median, late = np.percentile(waits, [50, 95])
     errors, busy = sum(len(s.errors) for s in everyone), sum(s.saw_busy for s in everyone)
     print(
-        f"{students} students, every {every:g} s{title}: {len(waits)} edits; "
-        f"median {median:.3f} s, 95% {late:.3f} s, slowest {max(waits):.2f} s; "
-        f"{errors} errors; {busy} told busy; at most {max(memory):.0f} MB",
+        f"{room.name}: {students} students, every {every:g} s{title}: {len(waits)} edits; "
+        f"median {median:.3f} s, 95% {late:.3f} s, slowest {max(waits):.2f} s; {errors} errors; "
+        f"{busy} told busy; {cores:.2f} cores; at most {max(memory):.0f} MB",
         flush=True,
     )
     if seconds >= 120:
         print("  MB by the minute:", *(f"{size:.0f}" for size in memory[::12]))
+    return float(late), max(memory)
+
+
+def wait() -> None:
+    with room() as ours:
+        for students, every, seconds in ((1, 1, 15), (30, 3, 60), (100, 10, 60)):
+            asyncio.run(lecture(ours, students, every, seconds))
+        asyncio.run(lecture(ours, 200, 1, 15, ", to overload it"))
+        asyncio.run(lecture(ours, 30, 3, 20, ", straight after"))
+
+
+def _most_students(released: bool, guess: int) -> int:
+    """Who edit every 10 s with a 95% wait under 1 s and within 1 GB, to the nearest tenth."""
+
+    def holds(students: int) -> bool:
+        with room(released) as fresh:
+            late, megabytes = asyncio.run(lecture(fresh, students, 10, 40))
+        return late < 1 and megabytes < 1000
+
+    students, rising = guess, holds(guess)
+    while holds(other := round(students * (1.1 if rising else 1 / 1.1))) == rising:
+        students = other
+    return min(students, other)
+
+
+def capacity() -> None:
+    before = _most_students(True, 150)
+    now = _most_students(False, 3 * before)
+    print(f"{now} students against {before}: {now / before:.1f} times as many")
+
+
+async def _rush(room: Room, students: int, seconds: float) -> float:
+    async def open_link(delay: float) -> float:
+        await asyncio.sleep(delay)
+        begun = time.perf_counter()
+        async with room.student(room.address, 0) as student:
+            await student.curves()
+            waited = time.perf_counter() - begun
+            await everyone_in.wait()
+        assert not student.errors, student.errors
+        return waited
+
+    chance, everyone_in = random.Random(0), asyncio.Barrier(students)
+    waits = await asyncio.gather(*(open_link(chance.uniform(0, seconds)) for _ in range(students)))
+    median, late = np.percentile(waits, [50, 95])
+    print(
+        f"{room.name}: {students} students open one link within {seconds:g} s: from connecting to "
+        f"first curves, median {median:.2f} s, 95% {late:.2f} s, slowest {max(waits):.2f} s"
+    )
     return float(late)
 
 
-async def wait(address: str) -> None:
-    await lecture(address, 1, 1, 15)
-    await lecture(address, 30, 3, 60)
-    await lecture(address, 100, 10, 60)
+def rush() -> None:
+    late = []
+    for released in (True, False):
+        with room(released) as fresh:
+            late.append(asyncio.run(_rush(fresh, 100, 5)))
+    print(f"{late[1] / late[0]:.0%} of the wait")
 
 
-async def fairness(address: str) -> None:
+async def _fairness(room: Room) -> None:
     largest = presets.paper_sparse().edit(data=TeacherSample(n=80, d=2500), steps=10**7, start={})
     heavy = {
-        "run": Visitor(address, "high_dimensions", link(largest)),
-        "sweep": Visitor(address, "generalization", "n=100&d=2000&seeds=50&steps=10000"),
+        "run": Visitor(room.address, "high_dimensions", link(largest)),
+        "sweep": Visitor(room.address, "generalization", "n=100&d=2000&seeds=50&steps=10000"),
     }
-    alone = await lecture(address, 30, 3, 30)
+    alone, _ = await lecture(room, 30, 3, 30)
 
     async def watch(visitor: Visitor) -> None:
-        await asyncio.sleep(8)  # It begins once the others are editing.
+        await asyncio.sleep(4)  # It begins once the others are editing.
         async with visitor:
             while True:
                 await visitor.answer()
 
     for name, visitor in heavy.items():
         watching = asyncio.create_task(watch(visitor))
-        beside = await lecture(address, 30, 3, 30, f", beside the largest {name}")
+        beside, _ = await lecture(room, 30, 3, 30, f", beside the largest {name}")
         assert not (watching.done() or visitor.errors), visitor.errors
         watching.cancel()
-        await asyncio.sleep(3)
+        await asyncio.sleep(6)
         before = _cpu_seconds()
         await asyncio.sleep(2)
         idle = (_cpu_seconds() - before) / 2
         print(f"  {beside / alone:.2f}× the wait; after they all leave, {idle:.0%} of a core")
 
 
-async def capacity(address: str) -> None:
-    for students in (110, 120, 135, 150, 175, 200, 250, 300, 400):
-        if await lecture(address, students, 10, 30) > 0.5:
-            break
-    await lecture(address, 100, 1, 15, ", to overload it")
-    await lecture(address, 30, 3, 20, ", straight after")
+def fairness() -> None:
+    with room() as ours:
+        asyncio.run(_fairness(ours))
 
 
-async def memory(address: str) -> None:
-    await lecture(address, 100, 10, 600)
+def memory() -> None:
+    with room() as ours:
+        asyncio.run(lecture(ours, 100, 10, 600))
 
 
-PARTS: dict[str, Callable[[str], Awaitable[None]]] = {
-    part.__name__: part for part in (wait, fairness, capacity, memory)
-}
+PARTS = {part.__name__: part for part in (wait, capacity, rush, fairness, memory)}
 
 
 def main(*names: str) -> None:
-    async def run(name: str, address: str) -> None:
-        await PARTS[name](address)
-
+    allow_many_sockets()
+    gc.freeze()  # The clients' own pauses would count as the server's.
     for name in names or PARTS:
-        with server(options=()) as address:  # With its idle training worker, as deployed.
-            time.sleep(5)
-            asyncio.run(run(name, address))
+        PARTS[name]()
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def chromium() -> Iterator[Browser]:
 
 
 def settle(page: Page, old_revision: str | None = None) -> None:
-    """Wait until the stage has drawn finished results newer than `old_revision`, and all is saved."""
+    """Wait for finished results newer than `old_revision`, and for everything to be saved."""
     page.wait_for_function(_SETTLED, arg=old_revision, timeout=90_000)
 
 

@@ -1,9 +1,11 @@
-// What the modules in desk/ may assume of dom.js.
+// What the modules in the folders beside it may assume of dom.js.
 
 type Content = Node | string;
 type Attributes = Record<string, unknown>;
 
 export function html<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes?: Attributes, ...children: Content[]): HTMLElementTagNameMap[Tag];
+export function svg(tag: string, attributes?: Attributes, ...children: Content[]): SVGElement;
+export function format(value: number | string | null | undefined, digits?: number): string;
 export function say(element: Element, text: string): void;
 export function button(content: Content | Content[], label: string, onclick: () => void, attributes?: Attributes): HTMLButtonElement;
 export function icon(path: string): SVGElement;

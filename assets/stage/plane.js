@@ -35,7 +35,10 @@ export class Plane {
       button("SVG", `Download ${panel.title} as SVG`, () => download(`${this.panel.name}.svg`, "image/svg+xml", this.toSvg())),
     );
     this.listen();
-    this.observer = new ResizeObserver(() => this.panel && this.draw());
+    this.observer = new ResizeObserver(([{ contentRect }]) => {
+      if (contentRect.width) Object.assign(this.view, { width: contentRect.width, height: contentRect.height });
+      if (this.panel) this.draw();
+    });
     this.observer.observe(this.surface);
   }
 
@@ -83,8 +86,7 @@ export class Plane {
   }
 
   draw() {
-    const { view, stage, surface } = this;
-    Object.assign(view, { width: surface.clientWidth || view.width, height: surface.clientHeight || view.height });
+    const { view, stage } = this;
     view.measure();
     set(this.clip, view.box);
     this.layers.grid.replaceChildren(...view.grid(this.panel.axes, stage.theme));

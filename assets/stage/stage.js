@@ -94,15 +94,9 @@ export class Stage {
     this.messages.replaceChildren(...data.messages.map(({ level, text }) => html("p", { class: `ml-${level}` }, text)));
     this.showNotes();
     this.locate();
-    const drawn = data.panels.map((panel) => this.panels.get(panel.name).update(panel));
+    for (const panel of data.panels) this.panels.get(panel.name).update(panel);
     this.seek();
-    this.drawing = data;
-    Promise.all(drawn).then(() => {
-      if (this.drawing !== data) return;
-      this.drawing = null;
-      this.showWork();
-      Object.assign(this.element.dataset, { revision: ++drawings, scene: data.revision ?? "" });
-    });
+    Object.assign(this.element.dataset, { revision: ++drawings, scene: data.revision ?? "" });
   }
 
   arrange(panels) {
@@ -126,7 +120,7 @@ export class Stage {
     this.figures.hidden = !this.data;
     this.loading.hidden = Boolean(this.data || ended);
     this.element.classList.toggle("ml-waiting", outdated);
-    this.element.dataset.busy = Boolean(activity || outdated || this.drawing || !(this.data || ended));
+    this.element.dataset.busy = Boolean(activity || outdated || !(this.data || ended));
     this.error.hidden = !error;
     say(this.error, error ?? "");
     this.work.hidden = !activity && !stopped;

@@ -34,6 +34,16 @@ def health(
     raise typer.Exit(int(answer != "OK"))
 
 
+def allow_many_sockets() -> None:
+    """Each visitor takes five file descriptors, and the usual limit is 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_000 if hard == resource.RLIM_INFINITY else min(10_000, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
@@ -70,6 +80,7 @@ def serve(
 
     from streamlit.web import cli
 
+    allow_many_sockets()
     options = [f"--server.address={host}", f"--server.port={port}"]
     options.append(f"--server.baseUrlPath={base_path.strip('/')}")
     # uvicorn raises the signal again once it has shut down, and the workers are yet to stop.

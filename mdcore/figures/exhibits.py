@@ -20,15 +20,15 @@ def before_computing(exhibit: Exhibit, hint: str) -> dict[str, Any] | None:
 
 def exhibit_figures(name: str, exhibit: Exhibit, outcome: Outcome) -> dict[str, Any]:
     findings = [(Words(strong=f.verdict), f.published, f.ours) for f in outcome.findings]
-    panels = [sheet_panel("findings", "", ["", "Published", "Ours"], findings)]
+    span = 4 if len(outcome.charts) % 3 == 0 else 6
+    panels = [chart_panel(chart, span) | {"tall": True} for chart in outcome.charts]
+    panels.append(sheet_panel("findings", "", ["", "Published", "Ours"], findings))
     if exhibit.published:
         panels += [
             _norms("Ours, after a million steps", outcome.numbers["ours"]),
             _norms("Published", exhibit.published()),
             _norms("Ours, fast-forwarded", outcome.numbers["ours-fast-forward"]),
         ]
-    span = 4 if len(outcome.charts) % 3 == 0 else 6
-    panels += [chart_panel(chart, span) | {"tall": True} for chart in outcome.charts]
     files = {
         f"{part.replace('-', ' ').capitalize()} (CSV)": (
             f"{name}-{part}.csv",

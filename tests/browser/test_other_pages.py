@@ -88,7 +88,7 @@ def test_the_paper(visit):
     page = visit("paper", wait=False)
     page.get_by_role("button", name="Compute").click()
     settle(page)
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(".ml-drawing:has(.ml-line)")).to_have_count(3)
     page.get_by_text("Table 3", exact=True).click()
     expect(page.get_by_text("5.136")).to_be_visible()
     page.get_by_role("button", name="Compute").click()

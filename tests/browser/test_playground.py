@@ -135,7 +135,7 @@ def test_downloads(visit):
 
 def test_a_long_run_streams_keeps_its_zoom_and_stops(visit):
     page = visit(link_to(presets.opening().edit(data=PlaneSample(n=2000), steps=10**7)), wait=False)
-    work, chart = page.locator(".ml-work"), page.locator("[data-panel=norm] .js-plotly-plot")
+    work, chart = page.locator(".ml-work"), page.locator("[data-panel=norm] .ml-drawing")
     expect(work).to_contain_text("of 10,000,000")
     expect(chart).to_be_visible()
     box = chart.bounding_box()
@@ -146,10 +146,10 @@ def test_a_long_run_streams_keeps_its_zoom_and_stops(visit):
     page.locator("[data-panel=board]").get_by_role("button", name="Zoom in").click()
 
     def views():
-        return chart.evaluate("plot => plot.layout.xaxis.range"), point_on_board(page, 0)
+        return chart.locator("text[text-anchor=middle]:not([dy])").all_text_contents(), point_on_board(page, 0)
 
     zoomed = views()
-    assert zoomed[0][0] > 0
+    assert "0" not in zoomed[0]
     expect(work).not_to_have_text(work.text_content())
     press(page, "Stop computing")
     settle(page)
