@@ -56,7 +56,8 @@ def _megabytes() -> float:
 
 
 def _cpu_seconds() -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in psutil.Process().children())
+    processes = psutil.Process().children(recursive=True)
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
 async def lecture(
@@ -202,6 +203,7 @@ PARTS = {part.__name__: part for part in (wait, capacity, rush, fairness, memory
 def main(*names: str) -> None:
     allow_many_sockets()
     gc.freeze()  # The clients' own pauses would count as the server's.
+    gc.set_threshold(100_000)
     for name in names or PARTS:
         PARTS[name]()
 

@@ -106,7 +106,7 @@ class Visitor:
                 case {"type": "view", "state": state}:
                     if "figures" in message:
                         self._drawn += 1
-                        self._see(message["figures"])
+                        self._see(message.pop("figures"))
                         await self._send(type="drawn", count=self._drawn)
                     self.stage = state
                     self.saw_busy |= bool(state.get("busy"))

@@ -12,7 +12,7 @@ from typing import IO, TypeVar
 
 T = TypeVar("T")
 _IDLE = 30  # seconds after which a process ends
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 REST, _BURST = 2.0, 0.1  # While crowded, long work rests this long between bursts of this length.
 
 _crowded_until = _rested = 0.0
@@ -50,6 +50,7 @@ def give_way() -> bool:
     return False
 
 
+@cache
 def core_count() -> int:
     """The cores that this process may use, which a container may limit."""
     try:
@@ -84,7 +85,7 @@ def spread(jobs: Sequence[Callable[[], T]], pulse: Callable[[], object]) -> Iter
                     timeout=_IDLE,
                     initializer=_begin,
                     initargs=(_signal().name,),
-                    env=_ONE_THREAD,
+                    env=ONE_THREAD,
                 )
                 index, job = waiting.pop()
                 running[pool.submit(job)] = index

@@ -8,19 +8,20 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import cache
+from itertools import islice
 
 from mdcore.cores import REST, core_count, crowd, crowded
 
 _SHORT = 0.5  # seconds of computing, after which work counts as long
 _SLICE = 0.25  # how long that computes before the next in line may
+_SHORT_A_CORE = 2  # Much short work only waits for a helper process, which should never wait too.
 _CROWD = 10  # This many starts within REST seconds make the server crowded.
 _BUSY = 0.35  # a wait that is worth telling of
 
-_changed = threading.Condition()
+_lock = threading.RLock()
 _line: list["Work"] = []
 _starts = deque([-math.inf], maxlen=_CROWD)
-_places = cache(core_count)
+_places = core_count
 
 
 class Work:
@@ -31,6 +32,7 @@ class Work:
         self._thread: threading.Thread | None = None
         self._spent, self._since, self._waiting = 0.0, 0.0, True
         self._slice_began = 0.0
+        self._called = threading.Condition(_lock)
 
     def start(self, target: Callable[[], object], name: str) -> None:
         self._thread = threading.Thread(target=target, name=name, daemon=True)
@@ -42,9 +44,9 @@ class Work:
         return not (self._thread and self._thread.is_alive())
 
     def stop(self) -> None:
-        with _changed:
+        with _lock:
             self.stopped = True
-            _changed.notify_all()
+            self._called.notify()
 
     @property
     def busy(self) -> bool:
@@ -58,7 +60,7 @@ class Work:
 
     def __enter__(self) -> None:
         """Join the line, and wait for a turn."""
-        with _changed:
+        with _lock:
             self._since, self._waiting = time.monotonic(), True
             _line.append(self)
             _starts.append(self._since)
@@ -67,9 +69,9 @@ class Work:
             self._wait()
 
     def __exit__(self, *error: object) -> None:
-        with _changed:
+        with _lock:
             _line.remove(self)
-            _changed.notify_all()
+            _call_next()
 
     def pause(self) -> None:
         """Let others go first, if it is their turn. Outside the line it does nothing."""
@@ -79,13 +81,13 @@ class Work:
         if sys.platform == "linux":  # There each thread has a priority, which its own inherit.
             with contextlib.suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
-        with _changed:
+        with _lock:
             self._spent, self._since, self._waiting = _SHORT, now, True
             if now - self._slice_began > _SLICE:
                 _line.remove(self)
                 _line.append(self)
                 self._slice_began = 0.0
-                _changed.notify_all()
+                _call_next()
             self._wait()
 
     def _short(self, now: float) -> bool:
@@ -93,16 +95,32 @@ class Work:
 
     def _has_turn(self) -> bool:
         now = time.monotonic()
-        short = [work for work in _line if work._short(now)]
-        if self in short:
-            return short.index(self) < _places()
-        place = [work for work in _line if work not in short].index(self)
+        short = _first_short(now)
+        if self._short(now):
+            return self in short
+        place = [work for work in _line if not work._short(now)].index(self)
         if short or crowded():
             return place == 0 and now - self._since > REST
         return place < _places()
 
     def _wait(self) -> None:
         while not (self.stopped or self._has_turn()):
-            _changed.wait(0.25)
+            # A turn can also come with time alone, but not to short work that is far back.
+            now = time.monotonic()
+            far = self._short(now) and self not in _first_short(now, 2)
+            self._called.wait(None if far else 0.25)
         self._since, self._waiting = time.monotonic(), False
         self._slice_began = self._slice_began or self._since
+        _call_next()
+
+
+def _first_short(now: float, rounds: int = 1) -> list[Work]:
+    count = rounds * _SHORT_A_CORE * _places()
+    return [*islice((work for work in _line if work._short(now)), count)]
+
+
+def _call_next() -> None:
+    """Wake those whose turn may have come. Waking a whole class each time would stall the server."""
+    now = time.monotonic()
+    for work in _first_short(now, 2) or _line:
+        work._called.notify()

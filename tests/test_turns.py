@@ -11,6 +11,7 @@ from tests.waiting import until
 @pytest.fixture(autouse=True)
 def one_core(monkeypatch):
     monkeypatch.setattr(turns, "_places", lambda: 1)
+    monkeypatch.setattr(turns, "_SHORT_A_CORE", 1)
     monkeypatch.setattr(turns, "_line", [])
     monkeypatch.setattr(turns, "crowded", lambda: False)
     monkeypatch.setattr(turns, "crowd", lambda seconds: None)

@@ -1,8 +1,9 @@
 """A line chart, and its form as a Plotly figure."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,27 +60,29 @@ class Chart:
         bands = [_band(line, line.band) for line in self.lines if line.band is not None]
         return {"data": [*bands, *map(self._trace, self.lines), *self._marks()], "layout": layout}
 
-    def _drawn(self) -> Iterator[tuple[Line, Any]]:
+    @cached_property
+    def _drawn(self) -> list[tuple[Line, Any]]:
         """The lines that are no guides, each with its rows that are on the chart."""
         low, high = self.y.limits or (-np.inf, np.inf)
-        for line in self.lines:
-            with np.errstate(all="ignore"):
-                y = np.log10(line.y) if self.y.log else line.y
-            rows = np.flatnonzero(np.isfinite(y) & (low <= y) & (y <= high))
-            if len(rows) and not line.guide:
-                yield line, rows
+        lines = [line for line in self.lines if not line.guide]
+        with np.errstate(all="ignore"):
+            heights = [np.log10(line.y) if self.y.log else line.y for line in lines]
+        rows = [(np.isfinite(y) & (low <= y) & (y <= high)).nonzero()[0] for y in heights]
+        return [(line, kept) for line, kept in zip(lines, rows, strict=True) if len(kept)]
 
     def _marks(self) -> list[dict[str, Any]]:
         """Each line's mark, at a place of its own."""
-        drawn = [(line, rows) for line, rows in self._drawn() if line.pen.mark]
+        drawn = [(line, rows) for line, rows in self._drawn if line.pen.mark]
         if len(drawn) < 2:
             return []
         x, y = [], []
         for k, (line, rows) in enumerate(drawn):
             share = 0.25 + 0.7 * (k + 0.5) / len(drawn)
-            along = line.x[rows] if np.ptp(line.x[rows]) else line.y[rows]
+            along = line.x[rows]
+            along = along if (along != along[0]).any() else line.y[rows]
             along = np.log(np.maximum(along, 1e-300)) if self.x.log else along
-            row = rows[np.abs(along - along.min() - share * np.ptp(along)).argmin()]
+            along = along - along.min()
+            row = rows[np.abs(along - share * along.max()).argmin()]
             x.append(line.x[row])
             y.append(line.y[row])
         look = {"type": "scatter", "mode": "text", "hoverinfo": "skip", "showlegend": False}
@@ -91,14 +94,14 @@ class Chart:
     def summary(self) -> str:
         """What the lines do, for those who cannot see them."""
         parts = []
-        for line, rows in self._drawn():
+        for line, rows in self._drawn:
             values = line.y if line.values is None else line.values
             if line.histogram:
                 parts.append(f"{line.pen.label} peaks at {line.x[rows[values[rows].argmax()]]:.2g}")
                 continue
             finite = values[np.isfinite(values)]
             first, last, low, high = (
-                f"{v:.3g}" for v in (*finite[[0, -1]], *np.sort(finite)[[0, -1]])
+                f"{v:.3g}" for v in (finite[0], finite[-1], finite.min(), finite.max())
             )
             extremes = f", staying between {low} and {high}" * ({low, high} != {first, last})
             parts.append(f"{line.pen.label} goes from {first} to {last}{extremes}")

@@ -192,5 +192,6 @@ def _squeezed_ticks(low: float, high: float) -> dict[float, str]:
         return {float(_squeeze(math.log10(v))): f"{v:g}" for v in (0.1, 0.2, 0.5, 0.7, 1, 2, 5)}
     sizes = [1, 3, 10, 30, 100, 300] if high - low < 6 else [1, 10, 100, 1000]
     sizes += [10**k for k in range(4, 150, max(1, round((high - low) / 14)))]
-    places = {float(_squeeze(float(k))): k for size in [0, *sizes] for k in (size, -size)}
-    return {y: power_of_ten(k) for y, k in places.items() if low - 0.5 <= y <= high + 0.5}
+    powers = [k for size in [0, *sizes] for k in (size, -size)]
+    places = zip(_squeeze(np.array(powers, dtype=np.float64)).tolist(), powers, strict=True)
+    return {y: power_of_ten(k) for y, k in places if low - 0.5 <= y <= high + 0.5}

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mdcore.checks import Array
 from mdcore.linear.limits import Norm
 from mdcore.scenes.scene import RunSpec
 
@@ -28,6 +30,7 @@ _COLOURS = {
 # In pixels. Even dashes are kept for targets, and dots for guides.
 _DASHES = ((), (12, 3, 2, 3), (18, 4), (10, 3, 2, 3, 2, 3), (4, 2), (16, 3, 6, 3))
 TARGET_DASH, GUIDE_DASH = (7, 6), (2, 4)
+_POWERS = 10.0 ** np.arange(-300, 301)
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -61,6 +64,7 @@ def pens(runs: Sequence[RunSpec]) -> list[Pen]:
     ]
 
 
+@lru_cache(maxsize=256)
 def power_of_ten(exponent: float) -> str:
     if abs(exponent) >= 1e5:
         return f"10^{exponent:.0e}".replace("e+0", "e").replace("e+", "e")
@@ -81,12 +85,22 @@ def time_label(log10_step: float) -> str:
     return power_of_ten(whole) if factor == "1" else f"{factor} × {power_of_ten(whole)}"
 
 
+@numba.njit(cache=True)  # It keeps the GIL, since taking that back would cost more than the work.
+def _round(values: Array, digits: int) -> bool:
+    """In place. Returns whether all of them are finite."""
+    finite = True
+    for k in range(len(values)):
+        if values[k] != 0 and math.isfinite(values[k]):
+            shift = digits - 1 - math.floor(math.log10(abs(values[k])))
+            scale = _POWERS[min(max(shift, -300), 300) + 300]
+            values[k] = np.rint(values[k] * scale) / scale
+        finite &= math.isfinite(values[k])
+    return finite
+
+
 def numbers(values: ArrayLike, digits: int = 6) -> Any:
     """Nested lists for JSON, kept to `digits` significant digits, with None where not finite."""
-    array = np.asarray(values, dtype=np.float64)
-    with np.errstate(all="ignore"):
-        shift = digits - 1 - np.floor(np.log10(np.abs(array)))
-        scale = 10.0 ** np.fmin(np.fmax(shift, -300), 300)
-        rounded = np.round(array * scale) / scale
-    finite = np.isfinite(rounded)
-    return (rounded if finite.all() else np.where(finite, rounded, np.array(None))).tolist()
+    array = np.array(values, dtype=np.float64, order="C")
+    if _round(array.reshape(-1), digits):
+        return array.tolist()
+    return np.where(np.isfinite(array), array, np.array(None)).tolist()

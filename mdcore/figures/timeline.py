@@ -1,6 +1,7 @@
 """The time axis that the scrubber and the curves share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from mdcore.figures.chart import Axis
 from mdcore.figures.style import numbers, power_of_ten, time_label
 from mdcore.linear.flow import flow_obstacle
 from mdcore.scenes.results import Results
+
+_LOG_10 = np.log(10)
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,19 @@ class Timeline:
         return float(self.place(self.last_exact)) if self.has_flow else None
 
     def place(self, log10_step: ArrayLike) -> Array:
-        decades = np.logaddexp(0.0, np.multiply(log10_step, np.log(10))) / np.log(10)
-        return np.round(np.log1p(decades) if self.has_flow else decades, 4)
+        decades = np.logaddexp(0.0, np.multiply(log10_step, _LOG_10)) / _LOG_10
+        return np.rint((np.log1p(decades) if self.has_flow else decades) * 1e4) / 1e4
 
     def axis(self) -> Axis:
+        return self._axis
+
+    @cached_property
+    def _axis(self) -> Axis:
         decades = [1, 4, 12, 30, 100, 1000] if self.last > 12 else [1, 2, 4, 6, 9, 12]
         if not self.has_flow:
             decades = list(range(1, 6) if self.last <= 5 else range(2, 16, 2))
-        ticks = {float(self.place(k)): power_of_ten(k) for k in decades if k <= self.last + 1e-9}
+        decades = [k for k in decades if k <= self.last + 1e-9]
+        ticks = dict(zip(self.place(decades).tolist(), map(power_of_ten, decades), strict=True))
         title = "step t (shaded: fast-forward)" if self.has_flow else "step t"
         return Axis(title, limits=(0.0, float(self.place(self.last))), ticks={0.0: "0", **ticks})
 

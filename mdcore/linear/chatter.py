@@ -6,29 +6,47 @@ drifts from the exact z by up to 3e-2 on the paper's 100-dimensional data at p =
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdcore.checks import Array
 from mdcore.linear.engine_cpu import CpuEngine
 from mdcore.linear.losses import LOGISTIC
+from mdcore.linear.norms import unit
 from mdcore.linear.run import Run
 
 BURST = 512  # exact steps, of which the first quarter only lets the chatter build up
+_KEPT, _ONE_STEP = np.arange(BURST // 4, BURST), np.array([1])
+_TRENDS = unit([np.ones(len(_KEPT)), np.linspace(-1, 1, len(_KEPT))], 2)  # a level and a slope
 
 
-def chatter(run: Run, z: Array, w: Array) -> tuple[Array, float]:
-    """Take a burst of exact steps from here.
+class Probe:
+    """Tries exact steps of a run of MD from any place, which leaves the run as it is."""
 
-    Returns how to shift each margin for the flow to feel the burst's mean pull, and the largest
-    change of z in one of its steps, relative to z.
-    """
-    path = CpuEngine(run.problem, [run.rule], w, z[None]).advance(
-        np.arange(BURST // 4, BURST), [0]
-    )[0]
-    margins, time = path @ run.problem.rows.T, np.linspace(-1, 1, len(path))
-    wobble = margins - margins.mean(axis=0) - np.outer(time, time @ margins / (time @ time))
-    offsets = -np.log(np.exp(-np.clip(wobble, -5, 5)).mean(axis=0))
-    if run.problem.loss.code == LOGISTIC:
-        offsets *= np.tanh(margins.mean(axis=0) / 2)
-    with np.errstate(over="ignore", invalid="ignore"):
-        jump = np.abs(np.diff(run.potential.mirror(path[-16:]), axis=0)).max() / np.abs(z).max()
-    return offsets, float(jump)
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._engine = CpuEngine(run.problem, [run.rule], run.weights, run.dual[None])
+
+    def _path(self, z: Array, w: Array, stops: NDArray[np.int64]) -> Array:
+        engine = self._engine
+        engine.z[0], engine.w[0], engine.steps[0] = z, w, 0
+        return engine.advance(stops, [0])[0]
+
+    def next_dual(self, z: Array, w: Array) -> Array:
+        self._path(z, w, _ONE_STEP)
+        return self._engine.z[0]
+
+    def chatter(self, z: Array, w: Array) -> tuple[Array, float]:
+        """Take a burst of exact steps from here.
+
+        Returns how to shift each margin for the flow to feel the burst's mean pull, and the largest
+        change of z in one of its steps, relative to z.
+        """
+        run, path = self._run, self._path(z, w, _KEPT)
+        trend = _TRENDS.T @ (_TRENDS @ path)
+        wobble = (path - trend) @ run.problem.rows.T
+        offsets = -np.log(np.exp(-wobble.clip(-5, 5)).mean(axis=0))
+        if run.problem.loss.code == LOGISTIC:
+            offsets *= np.tanh(run.problem.rows @ path.mean(axis=0) / 2)
+        with np.errstate(over="ignore", invalid="ignore"):
+            last = run.potential.mirror(path[-16:])
+            return offsets, float(np.abs(last[1:] - last[:-1]).max() / np.abs(z).max())

@@ -1,6 +1,5 @@
 """The CPU engine: the compiled loop, with a thread for each rule or each part of a large table."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -41,7 +40,7 @@ class CpuEngine:
         self._seconds /= len(self._parts)
         if not all(self._powers):
             self._seconds = 1e-9 * (300 + problem.rows.size + 10 * problem.d + problem.d**2 / 10)
-        self._threads = min(len(rules), max(1, (os.cpu_count() or 1) // len(self._parts)))
+        self._threads = min(len(rules), max(1, split.CORES // len(self._parts)))
 
     @property
     def seconds_per_step(self) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from mdcore import checks
 from mdcore.checks import Array
 from mdcore.linear import flow_control as control
 from mdcore.linear import flow_step, smooth_flow
-from mdcore.linear.chatter import BURST, chatter
+from mdcore.linear.chatter import BURST, Probe
 from mdcore.linear.descent import Descent
 from mdcore.linear.potentials import Potential
 from mdcore.linear.rules import Rule
@@ -93,10 +94,9 @@ def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tu
     """Take exact steps, doubling their number, until the next one is small."""
     limit = min(last, run.steps + min(2**20, _MOST_SETTLING / run.problem.rows.size))
     beta = getattr(run.potential, "beta", 2)
+    probe = Probe(_whole(run))
     while run.status != "diverged":
-        descent = Descent.resume(_whole(run))
-        descent.advance(run.steps + 1)
-        change = np.abs(descent.runs()[0].dual - run.dual).max()
+        change = np.abs(probe.next_dual(run.dual, run.weights) - run.dual).max()
         if run.steps and change <= _SMALL_STEP * np.abs(run.dual).max() * min(1, beta - 1):
             return run, True
         if run.steps + 1 > limit or (should_stop and should_stop()):
@@ -123,12 +123,12 @@ def _follow(
 
     state, peak = np.array([run.dual, run.weights, np.zeros(problem.d)]), np.abs(run.dual).max()
     place, states = np.array([tau, 0.01, -math.inf, 1, 0, 0]), np.empty((len(taus), 2, problem.d))
-    trouble = ""
+    trouble, probe = "", cache(lambda: Probe(_whole(run)))
     while place[control.DONE] < len(taus) and not trouble:
         until = min(budget, place[control.WORK] + min(10_000, _WORK_AT_ONCE / cost))
         reason = control.advance(flow, tolerance, peak, taus, until, place, state, states)
         if reason == control.CHATTERS:
-            offsets[:], jump = chatter(_whole(run), state[0], state[1])
+            offsets[:], jump = probe().chatter(state[0], state[1])
             place[control.WORK] += BURST * 4 * problem.rows.size / cost
             jump *= place[control.SHRUNK]
             if not (jump < _WILD_JUMP and np.abs(offsets).max() < _WILD_OFFSET):
@@ -161,11 +161,16 @@ def _tau(log10_step: float | Array) -> Array:
     return np.logaddexp(0.0, log10_step * math.log(10))
 
 
-def _times(start: float, end: float) -> Array:
+@cache
+def _recorded() -> Array:
     """log10 t of the rows to record: geometric, rounded to whole decades where they are near."""
     times = 2.0 ** (
         np.arange(-2 * _ROWS_PER_DOUBLING, 14 * _ROWS_PER_DOUBLING) / _ROWS_PER_DOUBLING
     )
     times = np.where(times > 24, np.round(times), np.round(times * 8) / 8)
-    times = np.union1d(times, [*range(1, 31), 50, 100, 300, 1000])
+    return np.union1d(times, [*range(1, 31), 50, 100, 300, 1000])
+
+
+def _times(start: float, end: float) -> Array:
+    times = _recorded()
     return np.append(times[(times > start + 1e-6) & (times < end - 1e-6)], end)

@@ -41,6 +41,26 @@ class Flow(NamedTuple):
     offsets: Array  # added to each row's margin
 
 
+class Room(NamedTuple):
+    """Scratch for Newton's steps, which in the plane would spend most of their time allocating."""
+
+    vectors: Array  # four for `stage`, and then the three below
+    B: Array
+    BG: Array
+    small: Array  # the matrix of a Newton step, for few weights
+
+
+_G, _SHARES, _DZ = range(4, 7)
+_FEW = 3  # weights, for which calling BLAS takes longer than the product itself
+
+
+@compiled
+def room_for(rows: Array) -> Room:
+    d = rows.shape[1]
+    small = np.empty((min(d, _FEW), min(d, _FEW)))
+    return Room(np.empty((7, d)), np.empty(rows.shape), np.empty(rows.shape), small)
+
+
 @inlined
 def largest(x: Array) -> float:
     result = 0.0
@@ -71,33 +91,38 @@ def _objective(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_r
     return dot(z, w) / flow.beta - dot(anchor, w) + absolute_sum(values)
 
 
-@compiled
-def _linearize(flow: Flow, z: Array, w: Array, by_row: Array) -> tuple[Array, Array, float]:
-    """B, g and ρ such that h∇²L = BᵀB and dw/dz = diag(g) + ρwwᵀ."""
-    p, d = flow.p, len(z)
+@inlined
+def _linearize(flow: Flow, z: Array, w: Array, by_row: Array, room: Room) -> tuple[int, float]:
+    """Find B, g and ρ such that h∇²L = BᵀB and dw/dz = diag(g) + ρwwᵀ.
+
+    B and g are left in `room`. Returns the number of B's rows, and ρ.
+    """
+    p, d, g, shares = flow.p, len(z), room.vectors[_G], room.vectors[_SHARES]
     z_scale, w_scale, product = largest(z), largest(w), dot(z, w)
-    g = np.empty(d)
     for j in range(d):
-        g[j] = max(abs(z[j]) / z_scale, 1e-12)
-    signed_power(g.copy(), 1.0, 1 / (p - 1) - 1, g)
+        shares[j] = max(abs(z[j]) / z_scale, 1e-12)
+    signed_power(shares, 1.0, 1 / (p - 1) - 1, g)
     for j in range(d):
         g[j] *= w_scale / z_scale / (p - 1)
-    margins, pulls = by_row[0], by_row[1]
-    felt = np.nonzero(pulls > 1e-13 * largest(pulls))[0]
-    B = np.empty((len(felt), d))
-    for k, i in enumerate(felt):
+    margins, pulls, B = by_row[0], by_row[1], room.B
+    least, felt = 1e-13 * largest(pulls), 0
+    for i in range(len(pulls)):
         bend = pulls[i]
+        if not bend > least:
+            continue
         if flow.loss == LOGISTIC:
             bend /= 1 + math.exp(-margins[i])
         elif flow.loss == POLYNOMIAL:
             bend *= 2 / (1 + margins[i]) if margins[i] > 0 else 0.0
+        root = math.sqrt(bend)
         for j in range(d):
-            B[k, j] = math.sqrt(bend) * flow.rows[i, j]
-    return B, g, (1 / (flow.beta - 1) - 1 / (p - 1)) / product
+            B[felt, j] = root * flow.rows[i, j]
+        felt += 1
+    return felt, (1 / (flow.beta - 1) - 1 / (p - 1)) / product
 
 
-@compiled
-def _solve(matrix: Array, x: Array) -> Array:
+@inlined
+def _solve(matrix: Array, x: Array) -> None:
     """Overwrite x with (I + matrix)⁻¹x, by elimination with pivoting.
 
     numba's own solver would add seven seconds to the first run's compilation.
@@ -119,35 +144,44 @@ def _solve(matrix: Array, x: Array) -> Array:
             _add(matrix[i, k:], factor, matrix[k, k:])
     for k in range(n - 1, -1, -1):
         x[k] = (x[k] - dot(matrix[k, k + 1 :], x[k + 1 :])) / matrix[k, k]
-    return x
 
 
 @compiled
-def _newton_direction(B: Array, g: Array, rho: float, w: Array, residual: Array) -> Array:
+def _newton_direction(n: int, rho: float, w: Array, residual: Array, room: Room) -> Array:
     """Solve (I + BᵀB·dw/dz) dz = residual, in the smaller of B's two dimensions."""
-    n, d = B.shape
-    dz, BG = residual.copy(), np.empty((n, d))
+    g, dz, B, BG, d = room.vectors[_G], room.vectors[_DZ], room.B[:n], room.BG[:n], len(w)
+    _combine(dz, residual, 0.0, residual)
     for i in range(n):
         along = rho * dot(B[i], w)
         for j in range(d):
             BG[i, j] = B[i, j] * g[j] + along * w[j]
-    if n >= d:
-        return _solve(np.dot(B.T, BG), dz)
-    by_row = np.empty(n)
-    for i in range(n):
-        by_row[i] = dot(BG[i], dz)
-    if n:
+    if d <= _FEW:
+        for j in range(d):
+            for k in range(d):
+                total = 0.0
+                for i in range(n):
+                    total += B[i, j] * BG[i, k]
+                room.small[j, k] = total
+        _solve(room.small, dz)
+    elif n >= d:
+        _solve(np.dot(B.T, BG), dz)
+    elif n:
+        by_row = np.empty(n)
+        for i in range(n):
+            by_row[i] = dot(BG[i], dz)
         _solve(np.dot(BG, B.T), by_row)
-    for i in range(n):
-        _add(dz, -by_row[i], B[i])
+        for i in range(n):
+            _add(dz, -by_row[i], B[i])
     return dz
 
 
 @compiled
-def stage(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array) -> int:
+def stage(
+    flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array, room: Room
+) -> int:
     """Move z and w from a guess to the minimum of F. Returns the steps taken, negated if lost."""
-    room = np.empty((4, len(z)))
-    residual, dw, trial_z, trial_w = room[0], room[1], room[2], room[3]
+    vectors = room.vectors
+    residual, dw, trial_z, trial_w, g = vectors[0], vectors[1], vectors[2], vectors[3], vectors[_G]
     value = _objective(flow, log_h, anchor, z, w, by_row)
     for taken in range(1, _NEWTON_STEPS + 1):
         if not (value < math.inf and dot(z, w) > 0):
@@ -155,8 +189,8 @@ def stage(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: A
         _combine(residual, anchor, -1.0, z)
         for i in range(len(flow.rows)):
             _add(residual, by_row[1, i], flow.rows[i])
-        B, g, rho = _linearize(flow, z, w, by_row)
-        dz = _newton_direction(B, g, rho, w, residual)
+        felt, rho = _linearize(flow, z, w, by_row, room)
+        dz = _newton_direction(felt, rho, w, residual, room)
         along = rho * dot(w, dz)
         for j in range(len(z)):
             dw[j] = g[j] * dz[j] + along * w[j]
@@ -199,7 +233,7 @@ def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
     z, w, velocity = result[0], result[1], result[2]
     changes, anchor = np.zeros((5, len(z))), np.empty(len(z))  # span·dz/dτ at each stage
     by_row = np.empty((3, len(flow.rows)))
-    work = 0
+    room, work = room_for(flow.rows), 0
     for s in range(5):
         _combine(anchor, z0, 0.0, z0)
         for earlier in range(s):
@@ -207,7 +241,7 @@ def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
         _combine(w, w0, _TIMES[s] * span, velocity)
         mirror(w, flow.p, flow.beta, z)
         log_h = flow.log_rate + tau + _TIMES[s] * span + math.log(span / 4)
-        taken = stage(flow, log_h, anchor, z, w, by_row)
+        taken = stage(flow, log_h, anchor, z, w, by_row, room)
         work += abs(taken)
         if taken < 0:
             return Outcome(result, work, math.inf, 0.0, 0.0)
@@ -220,10 +254,10 @@ def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
     pulled = stiffness = 0.0
     for i in range(len(flow.rows)):
         pulled += by_row[1, i] * largest(flow.rows[i])
-    B, g, rho = _linearize(flow, z, w, by_row)
-    for i in range(len(B)):
-        for j in range(len(g)):
-            stiffness += 4 * B[i, j] * B[i, j] * g[j]
+    felt, rho = _linearize(flow, z, w, by_row, room)
+    for i in range(felt):
+        for j in range(len(z)):
+            stiffness += 4 * room.B[i, j] * room.B[i, j] * room.vectors[_G, j]
     # In stiff directions the estimate does not shrink with the span, though the step damps them.
-    damped = max(largest(_newton_direction(B, g, rho, w, error)), 0.2 * largest(error))
+    damped = max(largest(_newton_direction(felt, rho, w, error, room)), 0.2 * largest(error))
     return Outcome(result, work, damped / largest(z), pulled / largest(z), stiffness)

@@ -36,12 +36,20 @@ class Loss:
         """It never reaches 0, so the weights grow for ever. N-MD and the flow need that."""
         return self.exponential_tail or self.code == POLYNOMIAL
 
+    def __reduce__(self) -> tuple[Callable[[str], "Loss"], tuple[str]]:
+        """It goes to another process by its name."""
+        return _named, (self.name,)
+
     def log_total(self, margins: Array) -> Array:
         """log L, taken along the last axis."""
         logs = self.log_value(margins)
         largest = logs.max(axis=-1)
         total = np.exp(logs - largest[..., None]).sum(axis=-1)
         return largest + np.log(total if self.summed else total / logs.shape[-1])
+
+
+def _named(name: str) -> Loss:
+    return LOSSES[name]
 
 
 def _log_logistic(m: Array) -> Array:

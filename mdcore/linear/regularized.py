@@ -39,12 +39,13 @@ def _minimizers(
     w = 1e-2 / norm(A, psi.q).max() * unit(psi.inverse(unit(pull, math.inf)), p)
     log_h = math.log(norm(psi.mirror(w), psi.q) / norm(pull, psi.q))
     velocity, span, first = np.zeros(len(w)), 0.1, True
+    by_row, room = np.empty((3, len(A))), flow_step.room_for(A)
     for _ in range(_MOST_TRIES):
         if span < 1e-6 or (should_stop and should_stop()):
             return
         guess = w + span * velocity
-        z, by_row = psi.mirror(guess), np.empty((3, len(A)))
-        if flow_step.stage(flow, log_h + span, np.zeros(len(w)), z, guess, by_row) < 0:
+        z = psi.mirror(guess)
+        if flow_step.stage(flow, log_h + span, np.zeros(len(w)), z, guess, by_row, room) < 0:
             span /= 3
             continue
         moved = 0.0 if first else float(norm(guess - w, p) / norm(w, p))

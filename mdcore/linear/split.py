@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mdcore.checks import Array
 from mdcore.linear import kernel
 
+CORES = os.cpu_count() or 1
 _ENTRIES_A_THREAD = 250_000  # Fewer take less time than waking a thread does.
 
 
@@ -20,7 +21,7 @@ def entries(rows: kernel.Rows) -> int:
 def lay_out(rows: Array, aims: Array) -> list[kernel.Rows]:
     """One part for each thread. The rules play no role, so a run's digits do not depend on them."""
     whole = kernel.lay_out(rows, aims)
-    count = min(os.cpu_count() or 1, entries(whole) // _ENTRIES_A_THREAD, len(rows))
+    count = min(CORES, entries(whole) // _ENTRIES_A_THREAD, len(rows))
     if count < 2:
         return [whole]
     return list(map(kernel.lay_out, np.array_split(rows, count), np.array_split(aims, count)))

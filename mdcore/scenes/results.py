@@ -44,8 +44,14 @@ class Results:
 
     def target(self, run: Run) -> Target | None:
         """Where theory says that the run goes."""
-        limit = run.rule.predict(run.problem.loss).limit
-        return self.solved(limit) if limit else None
+        if run not in self._targets:
+            limit = run.rule.predict(run.problem.loss).limit
+            self._targets[run] = self.solved(limit) if limit else None
+        return self._targets[run]
+
+    @cached_property
+    def _targets(self) -> dict[Run, Target | None]:
+        return {}
 
     def goal(self, run: Run) -> Array | None:
         """What the run's history is scored against."""

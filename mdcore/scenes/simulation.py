@@ -65,11 +65,18 @@ class Simulation:
         self._notify: Callable[[], object] = lambda: None
         self.begun = math.inf
 
-    def start(self, notify: Callable[[], object] = lambda: None) -> "Simulation":
-        """`notify` is called at the first answer and at the last."""
+    def start(
+        self,
+        notify: Callable[[], object] = lambda: None,
+        elsewhere: Callable[[], Results | None] = lambda: None,
+    ) -> "Simulation":
+        """`notify` is called at the first answer and at the last.
+
+        `elsewhere` is asked for the finished results before any are computed here.
+        """
         self._notify = notify
         self.begun = self._looked = time.monotonic()
-        self.work.start(self._run_reporting, "simulation")
+        self.work.start(partial(self._run_reporting, elsewhere), "simulation")
         return self
 
     def look(self, patience: float = 0.0) -> Results:
@@ -104,14 +111,14 @@ class Simulation:
         self._answered.set()
         return self._results
 
-    def _run_reporting(self) -> None:
+    def _run_reporting(self, elsewhere: Callable[[], Results | None]) -> None:
         try:
             if not self._follow():
                 with self.work:
-                    self.run()
+                    self._results = (not self.work.stopped and elsewhere()) or self.run()
         except Exception as error:
             self._publish(activity="", problems=(f"This scene cannot be run. {reported(error)}",))
-            self._answered.set()
+        self._answered.set()
         self._notify()
 
     def _answer(self) -> None:

@@ -1,10 +1,10 @@
 """The figures of a bench's scene as they are computed, and the targets of a dragged point."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from mdcore.figures import plane
@@ -12,12 +12,13 @@ from mdcore.scenes.results import Results
 from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.targets import quick_targets
 from mdcore.server.board import PointEdit
-from mdcore.server.feeds import BUSY, WHILE_WORKING, Feed, Sent, Sight, as_text
+from mdcore.server.feeds import BUSY, WHILE_WORKING, Feed, Sent, Sight
+from mdcore.server.helpers import Draw, drawn
 from mdcore.server.workbench import Workbench
 from mdcore.tasks import Pace
 
-Draw = Callable[[Results], Any]
 _PATIENCE = 0.6  # Seconds to wait for first curves before showing new data without them.
+_WHILE_BUSY = 2.0
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,12 @@ class _Drawn:
     results: Results
 
 
-@lru_cache(maxsize=8)
-def _shared_text(draw: Draw, results: Results) -> str:
-    """A class that opens one link has one result, which is then drawn once."""
-    return as_text(draw(results))
-
-
 class SceneFeed(Feed):
     """Equal values of `draw` must give equal figures. `extra` is added to the state."""
 
     def __init__(self, bench: Workbench, draw: Draw, **extra: Any) -> None:
         self._bench, self._draw, self._extra = bench, draw, extra
+        bench.draw = draw
         self._dragged: PointEdit | None = None
         self._followed: tuple[str, Any] = "", None
         self._pace = Pace()
@@ -53,15 +49,15 @@ class SceneFeed(Feed):
             results = simulation.blank
         generation = f"{bench.name}.{draft.details.generation}"
         now = _Drawn(draft.revision, generation, self._draw, results)
-        drawn = now if self._worth_drawing(now, sent, simulation) else sent.key
+        shown = now if self._worth_drawing(now, sent, simulation) else sent.key
         if self._dragged and self._pace.due():
             self._follow(draft.revision)
         busy = bool(results.activity) and simulation.work.busy
         state = {
             "bench": bench.name,
             "revision": draft.revision,
-            "drawn": drawn and drawn.revision,
-            "subject": drawn and drawn.generation,
+            "drawn": shown and shown.revision,
+            "subject": shown and shown.generation,
             "done": bench.desk.done,
             "activity": BUSY if busy else results.activity,
             "busy": busy,
@@ -69,11 +65,14 @@ class SceneFeed(Feed):
             "stopped": results.stopped,
             "following": self._followed[1] if self._followed[0] == draft.revision else None,
         }
-        draw = _shared_text if simulation.shared else _shared_text.__wrapped__
-        sight = Sight(state | moves | self._extra, drawn, partial(draw, self._draw, results))
+        figures = partial(drawn, self._draw, results, simulation.shared)
+        sight = Sight(state | moves | self._extra, shown, figures)
         if self._dragged:
             return replace(sight, again=0.02)
-        return replace(sight, again=WHILE_WORKING) if results.activity else sight
+        if not results.activity:
+            return sight
+        # The first answer announces itself, so a crowded server is not asked about it as well.
+        return replace(sight, again=_WHILE_BUSY if busy else _PATIENCE if early else WHILE_WORKING)
 
     def _worth_drawing(self, now: _Drawn, sent: Sent, simulation: Simulation) -> bool:
         before = sent.key if isinstance(sent.key, _Drawn) else None
@@ -81,7 +80,7 @@ class SceneFeed(Feed):
             return True
         if not now.results.runs:  # The old curves stay, dimmed, unless they are of other data.
             other = before is None or before.generation != now.generation
-            return other and time.monotonic() > simulation.begun + _PATIENCE
+            return other and time.monotonic() >= simulation.begun + _PATIENCE
         if before is None or not before.results.runs:
             return True
         return replace(before, results=now.results) != now or sent.pace.due()

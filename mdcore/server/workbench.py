@@ -2,14 +2,16 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mdcore.linear.devices import available_devices
 from mdcore.scenes import links
+from mdcore.scenes.results import Results
 from mdcore.scenes.scene import MOST_RUNS, RunSpec, Scene, explain
 from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.sources import Points
-from mdcore.server import benches
+from mdcore.server import benches, helpers
 from mdcore.server.history import FIRST, Details, Draft, History, lineage_of, new_name
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ class Workbench:
         self.history = History(desk.shelf, f"scene.{name}", benches.first_scene(name))
         self.error = ""  # why a control's last edit was refused
         self.replaced = False  # whether this lineage came in place of another, and not by undo
+        self.draw: helpers.Draw | None = None  # how its page last drew it
         self.lock = threading.RLock()
         self._draft = self.history.first
         self._read_as: tuple[str, bool] | None = None
@@ -188,9 +191,14 @@ class Workbench:
             earlier = self._work[1].look() if self._work else None
             self.drop_work()
             new = Simulation(self.scene, device=self.device, norms=self._norms, earlier=earlier)
-            self._work = wanted, new.start(self.desk.wake)
+            self._work = wanted, new.start(self.desk.wake, self._elsewhere())
             self.desk.own(new.work)
             return new
+
+    def _elsewhere(self) -> Callable[[], Results | None]:
+        if self.draw is None or self.device not in ("auto", "cpu"):
+            return lambda: None
+        return partial(helpers.elsewhere, self.scene, self._norms, self.draw)
 
     def drop_work(self) -> None:
         """The next look at the scene computes it anew."""

@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from mdcore.server.chores import Chore, FigureChore
 from mdcore.server.feeds import Feed, Polled, Still
-from mdcore.server.scene_feed import Draw, SceneFeed
+from mdcore.server.helpers import Draw
+from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.workbench import Workbench
 from mdcore.tasks import Report
 from mdcore.ui import tab
@@ -22,8 +23,9 @@ def show(kind: str, name: str, feed: Feed, height: int = 0) -> None:
 
 def stage(bench: Workbench, draw: Draw, norms: Sequence[float] = ()) -> None:
     """Play the bench's scene. `norms` are further targets that `draw` needs."""
+    feed = SceneFeed(bench, draw)
     bench.simulation(norms)
-    show("stage", bench.key("stage"), SceneFeed(bench, draw), 640)
+    show("stage", bench.key("stage"), feed, 640)
 
 
 def gallery(name: str, figures: Any, height: int = 340) -> None:

@@ -146,7 +146,9 @@ def test_a_long_run_streams_keeps_its_zoom_and_stops(visit):
     page.locator("[data-panel=board]").get_by_role("button", name="Zoom in").click()
 
     def views():
-        return chart.locator("text[text-anchor=middle]:not([dy])").all_text_contents(), point_on_board(page, 0)
+        return chart.locator(
+            "text[text-anchor=middle]:not([dy])"
+        ).all_text_contents(), point_on_board(page, 0)
 
     zoomed = views()
     assert "0" not in zoomed[0]

@@ -96,7 +96,7 @@ def test_a_table_shared_between_threads_gives_the_same_runs(monkeypatch, loss, r
     X, y = separable(1, 23, 40)
     whole = descend_many(X, y, rules, loss=loss, steps=200)
     monkeypatch.setattr(split, "_ENTRIES_A_THREAD", 1)
-    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    monkeypatch.setattr("mdcore.linear.split.CORES", 3)
     assert len(split.lay_out(X, y)) == 3
     assert_same(descend_many(X, y, rules, loss=loss, steps=200), whole)
 

@@ -11,9 +11,11 @@ const TYPED_IN = "input:not([type=range], [type=checkbox], [type=radio], [role=c
 
 export class Undo {
   #buttons;
+  #move;
 
   /** @param {(kind: "undo" | "redo") => void} move */
   constructor(move) {
+    this.#move = move;
     const make = (/** @type {"undo" | "redo"} */ kind, /** @type {string} */ label) => button([icon(ICONS[kind]), html("span", {}, label)], label, () => move(kind));
     this.#buttons = { undo: make("undo", "Undo"), redo: make("redo", "Redo") };
     this.element = html("div", { class: "ml-undo" }, this.#buttons.undo, this.#buttons.redo);
@@ -34,6 +36,7 @@ export class Undo {
     const typing = event.target instanceof Element && event.target.closest(TYPED_IN);
     if (!(event.ctrlKey || event.metaKey) || event.altKey || typing || this.element.hidden || !["z", "y"].includes(key)) return;
     event.preventDefault();
-    this.#buttons[key === "y" || event.shiftKey ? "redo" : "undo"].click();
+    // Even while the button is off: a control's edit may be on its way.
+    this.#move(key === "y" || event.shiftKey ? "redo" : "undo");
   }
 }
