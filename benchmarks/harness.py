@@ -18,7 +18,8 @@ _SETTLED = """(old) => {
     const { revision, busy } = document.querySelector(".ml-stage")?.dataset ?? {};
     const running = document.querySelector(".stApp")?.dataset.testScriptState !== "notRunning";
     const saved = document.documentElement.dataset.settled !== "false";
-    return busy === "false" && revision !== old && saved && !running;
+    const loading = document.querySelector("[data-testid=stSkeleton]");
+    return busy === "false" && revision !== old && saved && !running && !loading;
 }"""
 _CENTRE_OF_POINT = """(index) => {
     const points = document.querySelectorAll("[data-panel=board] .ml-surface [data-class]");

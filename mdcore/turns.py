@@ -120,7 +120,7 @@ def _first_short(now: float, rounds: int = 1) -> list[Work]:
 
 
 def _call_next() -> None:
-    """Wake those whose turn may have come. Waking a whole class each time would stall the server."""
+    """Wake those whose turn may have come. Waking a whole class would stall the server."""
     now = time.monotonic()
     for work in _first_short(now, 2) or _line:
         work._called.notify()

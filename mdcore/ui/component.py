@@ -37,7 +37,7 @@ def _component() -> Callable[..., Any]:
     return st.components.v2.component("mirror_lab", js=script, isolate_styles=False)
 
 
-def mount(kind: str, name: str, height: int = 0, view: str | None = None, **more: Any) -> Any:
+def mount(kind: str, name: str, height: int = 0, extra: Any = None, **options: Any) -> Any:
     """`kind` names a class in assets/stage/desk/main.js. `height` is held while it loads."""
-    data = {"kind": kind, "name": name, "height": height, "view": view}
-    return _component()(key=f"part.{name}", data=data, **more)
+    data = {"kind": kind, "name": name, "height": height, **(extra or {})}
+    return _component()(key=f"part.{name}", data=data, **options)

@@ -1,7 +1,7 @@
 """Joins a run of Streamlit's script to the desk of the tab that asked for it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,7 +9,6 @@ import streamlit as st
 from pydantic import BaseModel, ValidationError
 from streamlit.navigation.page import StreamlitPage
 
-from mdcore.paths import APP
 from mdcore.server.desk import Desk, desks
 from mdcore.server.history import new_name
 from mdcore.server.screen import Screen
@@ -19,7 +18,7 @@ from mdcore.ui import views
 from mdcore.ui.component import mount
 from mdcore.ui.text import plain
 
-_TAB, _REQUEST = "tab", "request"
+_TAB = "tab"
 
 
 class Arrival(BaseModel):
@@ -55,7 +54,7 @@ class Tab:
     desk: Desk
     page: str = ""
     arrival: Arrival | None = None  # unless an earlier run has dealt with it
-    next_page: str = ""
+    leaving: dict[str, str] | None = None
     memory: dict[str, Any] = field(default_factory=dict)  # until the page is left
     controls: dict[str, Control] = field(default_factory=dict)
     linked: set[str] = field(default_factory=set)  # the kept values that the address holds
@@ -79,6 +78,10 @@ class Tab:
 
     def spend(self, key: str) -> None:
         self.memory.pop(f"key of {key}", None)
+
+    def turn_to(self, page: str) -> None:
+        """Open another page. `st.switch_page` would put this one into Back a second time."""
+        self.leaving = {"id": new_name(), "page": page}
 
     def take_arrival(self) -> Arrival | None:
         arrival, self.arrival = self.arrival, None
@@ -112,12 +115,17 @@ def _waiting() -> None:
 
 
 def _request() -> _Request:
+    # Streamlit rewrites the address as the view changes, and the bridge must then look at it again.
+    extra = {
+        "view": views.current(),
+        "leaving": getattr(st.session_state.get(_TAB), "leaving", None),
+    }
     with st.container(key="bridge"):
-        said = mount("bridge", "bridge", view=views.current(), on_request_change=lambda: None)
-    # Streamlit forgets a widget's value when the script turns the page, so the last one is kept.
-    with suppress(ValidationError):
-        st.session_state[_REQUEST] = _Request.model_validate(said.get("request"))
-    return st.session_state.get(_REQUEST, _Request())
+        said = mount("bridge", "bridge", extra=extra, on_request_change=lambda: None)
+    try:
+        return _Request.model_validate(said.get("request"))
+    except ValidationError:
+        return _Request()
 
 
 def run(page: StreamlitPage) -> None:
@@ -129,8 +137,6 @@ def run(page: StreamlitPage) -> None:
     tab = st.session_state.get(_TAB)
     if tab is None or tab.desk is not found or tab.page != page.url_path:
         tab = st.session_state[_TAB] = Tab(found, page.url_path)
-    if tab.next_page:
-        st.switch_page(APP / "pages" / f"{tab.next_page}.py")
     known = found.screen.arrival
     tab.arrival = request.arrival if request.arrival and request.arrival.id != known else None
     found.screen, tab.drawn = Screen(tab.page, request.turn, known), set()

@@ -43,7 +43,6 @@ def show_error(bench: Workbench) -> None:
 
 
 def open_on_its_page(page: tab.Tab, scene: Scene) -> None:
-    """For a button."""
     bench = page.desk.bench(page_of(scene))
     bench.attempt(lambda: bench.open(scene))
-    page.next_page = bench.name
+    page.turn_to("" if bench.name == "playground" else bench.name)

@@ -1,6 +1,6 @@
 """What a visitor does, and what they see."""
 
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from urllib.parse import parse_qs, urlparse
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
@@ -56,6 +56,32 @@ def enter(page, label, value):
     field = page.get_by_role("spinbutton", name=label, exact=True)
     field.fill(str(value))
     field.press("Enter")
+
+
+def give_table(page, content):
+    """Returns the dialog."""
+    page.get_by_role("button", name="Upload a table").click()
+    file = {"name": "table.csv", "mimeType": "text/csv", "buffer": content}
+    page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
+    return page.get_by_role("dialog")
+
+
+def board_points(page):
+    return page.locator("[data-panel=board] .ml-surface [data-class]")
+
+
+@contextmanager
+def reruns(page):
+    """Gives a list that afterwards holds an entry if Streamlit's script has run meanwhile."""
+    page.evaluate("""() => {
+        window.reruns = [];
+        const watcher = new MutationObserver(() => reruns.push(performance.now()));
+        const app = document.querySelector(".stApp");
+        watcher.observe(app, { attributeFilter: ["data-test-script-state"] });
+    }""")
+    seen = []
+    yield seen
+    seen += page.evaluate("reruns")
 
 
 def column(page, heading, panel="runs"):

@@ -2,6 +2,7 @@ import pytest
 
 try:
     from benchmarks import harness
+    from tests.browser import slow
     from tests.browser.actions import failures
 except ImportError:  # A bare training machine has no Playwright.
     collect_ignore_glob = ["*.py"]
@@ -21,27 +22,48 @@ def browser():
 
 @pytest.fixture
 def visit(browser, address):
-    """Opens pages. Every test also shows that none had an error or asked another origin."""
+    """Opens pages. Every test also shows that none had an error or asked another origin.
+
+    `at` is another server than the usual one, and `beside` a page in whose browser to open a tab.
+    """
     contexts, trouble = [], []
 
-    def watch(request):
-        if not request.url.startswith((address, "data:", "blob:")):
-            trouble.append(request.url)
+    def visit(path="", *, wait=True, at=address, beside=None, **options):
+        def watch(request):
+            if not request.url.startswith((at, "data:", "blob:")):
+                trouble.append(request.url)
 
-    def visit(path="", *, wait=True, **options):
-        contexts.append(
-            browser.new_context(**{"viewport": {"width": 1440, "height": 1200}} | options)
-        )
-        page = contexts[-1].new_page()
+        if not beside:
+            usual = {"viewport": {"width": 1440, "height": 1200}}
+            contexts.append(browser.new_context(**usual | options))
+        page = (beside.context if beside else contexts[-1]).new_page()
         page.on("request", watch)
         page.on("pageerror", lambda error: trouble.append(error.stack))
-        page.goto(path if path.startswith(address) else f"{address}/{path}")
+        page.goto(path if path.startswith(at) else f"{at}/{path}")
         if wait:
             harness.settle(page)
         return page
 
     yield visit
     for context in contexts:
-        trouble += failures(context.pages[0])
+        trouble += [text for page in context.pages for text in failures(page)]
         context.close()
     assert not trouble
+
+
+@pytest.fixture
+def line(address):
+    with slow.slow_line(address) as line:
+        yield line
+
+
+@pytest.fixture
+def slowly(line, visit):
+    """Opens a page over the slow line, in a throttled browser."""
+
+    def slowly(path="", **options):
+        page = visit(path, at=line.address, **options)
+        slow.throttle(page)
+        return page
+
+    return slowly

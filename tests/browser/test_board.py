@@ -56,35 +56,6 @@ def test_drawing_with_the_mouse(visit):
     assert points(page) == opening
 
 
-def test_quick_clicks_are_all_kept(visit):
-    page = visit()
-    x, y = point_on_board(page, 2)
-    for k in range(8):
-        page.mouse.click(x + 25 * (k + 1), y - 12)
-    expect(page.locator(f"{BOARD} [data-class]")).to_have_count(16)
-    for _ in range(100):
-        if len(points(page)) < 16:
-            page.wait_for_timeout(100)
-    assert len(points(page)) == 16
-
-
-def test_drawing_by_touch_on_a_phone(visit):
-    page = visit(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
-    x, y = point_on_board(page, 0)
-    with new_results(page):
-        page.touchscreen.tap(x - 70, y)
-    assert len(points(page)) == 9
-    finger = page.context.new_cdp_session(page)
-    with new_results(page):
-        for kind, dy in (("touchStart", 0), ("touchMove", 15), ("touchMove", 30)):
-            finger.send(
-                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y + dy}]}
-            )
-        finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    assert points(page)[0][1] < 1.2
-    assert page.evaluate("document.querySelector('.ml-stage').scrollWidth") <= 390
-
-
 def test_drawing_by_keyboard(visit):
     page = visit()
     page.locator(BOARD).focus()

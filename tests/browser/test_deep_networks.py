@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 
 from benchmarks import harness
 from mdcore.data.image_store import import_images
+from mdcore.deep.results import Result
 from mdcore.jobs.queue import JobQueue
 from tests import pictures
 from tests.browser.actions import choose, downloaded, expect, press, unfold
@@ -40,6 +41,17 @@ def test_recorded_results_show_with_no_data_and_no_worker(visit):
         page.get_by_role("button", name=re.compile(r"CSV$")).first.click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8").splitlines()))
     assert [(row["seeds"], "JPEG" in row["source"]) for row in rows] == [("3", True)] * 6
+
+
+def test_a_new_result_does_not_move_the_reader(visit):
+    page, queue = visit("deep_networks"), JobQueue()
+    runs = page.get_by_role("combobox", name="Runs")
+    shown = runs.input_value()
+    queue.results.add(Result.from_json(SAMPLE.read_bytes()))
+    expect(page.get_by_text("This server has results of its own")).to_be_visible()
+    assert runs.input_value() == shown
+    queue.results.delete_imported(*queue.results.ids())
+    queue.close()
 
 
 def test_importing_and_missing_data(visit):

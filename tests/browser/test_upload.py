@@ -1,4 +1,4 @@
-from tests.browser.actions import choose, column, expect, new_results, press, scene_of
+from tests.browser.actions import choose, column, expect, give_table, new_results, press, scene_of
 
 GERMAN = """Messung 2024
 
@@ -10,13 +10,6 @@ GERMAN = """Messung 2024
 """
 
 
-def give(page, content, name="table.csv"):
-    page.get_by_role("button", name="Upload a table").click()
-    file = {"name": name, "mimeType": "text/csv", "buffer": content}
-    page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
-    return page.get_by_role("dialog")
-
-
 def use(page):
     with new_results(page):
         press(page, "Use this table")
@@ -25,7 +18,7 @@ def use(page):
 
 def test_a_spreadsheets_export_reaches_the_board(visit):
     page = visit()
-    dialog = give(page, GERMAN.encode("utf-8-sig"))
+    dialog = give_table(page, GERMAN.encode("utf-8-sig"))
     expect(dialog).to_contain_text("Left out 1 row with a missing value in 'Höhe': 6.")
     expect(dialog).to_contain_text("Left out 2 columns not chosen: 'column_1', 'Ort'.")
     use(page)
@@ -39,7 +32,7 @@ def test_a_spreadsheets_export_reaches_the_board(visit):
 def test_a_bad_cell_is_named_as_text_and_the_scene_is_kept(visit):
     page = visit()
     before = scene_of(page)
-    dialog = give(page, b"a,b,y\n1,2,u\n3,**[x](y)** :smile:,v\n5,6,v\n")
+    dialog = give_table(page, b"a,b,y\n1,2,u\n3,**[x](y)** :smile:,v\n5,6,v\n")
     alert = dialog.get_by_role("alert")
     expect(alert).to_contain_text("Row 3, column 'b': '**[x](y)**")
     expect(alert).to_contain_text("smile")
@@ -48,14 +41,14 @@ def test_a_bad_cell_is_named_as_text_and_the_scene_is_kept(visit):
 
 def test_a_table_for_regression(visit):
     page = visit("regression")
-    give(page, b"a,b,c,price\n1,0,2,3.5\n0,1,1,-1\n")
+    give_table(page, b"a,b,c,price\n1,0,2,3.5\n0,1,1,-1\n")
     use(page)
     assert all(float(value) < 1e-3 for value in column(page, "Distance to target"))
 
 
 def test_real_penguins_in_high_dimensions(visit, real_tables):
     page = visit("high_dimensions")
-    dialog = give(page, (real_tables / "penguins.csv").read_bytes())
+    dialog = give_table(page, (real_tables / "penguins.csv").read_bytes())
     expect(dialog).to_contain_text("151 of class Adelie and 68 of class Chinstrap")
     choose(page, "Class −1", "Gentoo")
     expect(dialog).to_contain_text("123 of class Gentoo")

@@ -8,6 +8,7 @@ import { newName } from "./storage.js";
  */
 
 const VIEW = "view"; // the one parameter that is not the page's own
+const MOST_WRITTEN = 8;
 const BETWEEN_CHANGES_MS = 120; // Safari refuses more than 100 in ten seconds.
 
 /** The link that this frame was given, which tells it from a course page's other frames. */
@@ -35,25 +36,38 @@ export class Address {
   #current = false;
   #changed = -Infinity;
   #base;
+  #store;
 
-  /** @param {string} base the app's path, with a slash at its end */
-  constructor(base) {
+  /**
+   * @param {string} base the app's path, with a slash at its end
+   * @param {import("./storage.js").Store} store
+   */
+  constructor(base, store) {
     this.#base = base;
+    this.#store = store;
   }
 
   get page() {
     return location.pathname.slice(this.#base.length).replace(/\/$/, "");
   }
 
+  /** @param {string} page Streamlit follows the history as it does for the Back button. */
+  turnTo(page) {
+    if (page === this.page) return;
+    history.pushState({}, "", this.#base + page);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+
   /**
-   * @param {Arrival["how"]} how the way here, if it is an entry that this app has marked
+   * @param {Arrival["how"]} how the way here, if this app wrote the address
    * @returns {Arrival}
    */
   arrive(how) {
     this.#current = false;
     const mark = history.state?.mark;
     const query = Object.fromEntries(new URLSearchParams(location.search));
-    const known = mark !== undefined || (frame && how === "reload");
+    // A reload soon after a change may come without the entry's state.
+    const known = mark !== undefined || (how === "reload" && (frame || this.#store.session.written.includes(location.href)));
     return { id: newName(), how: known ? how : "link", page: this.page, query, mark: mark ?? "" };
   }
 
@@ -71,6 +85,8 @@ export class Address {
       this.#changed = performance.now();
       const leaves = push && this.#current && before !== undefined && before !== mark;
       history[leaves ? "pushState" : "replaceState"]({ mark, frame }, "", address);
+      this.#store.session.written = [...this.#store.session.written.slice(1 - MOST_WRITTEN), address.href];
+      this.#store.write();
     }
     this.#current = true;
     return true;

@@ -1,11 +1,14 @@
 // Ties Streamlit's session to this tab's desk, and asks for a run when its controls are out of date.
 
+import { frame } from "./address.js";
 import { newName } from "./storage.js";
 
 /**
  * @typedef {import("./address.js").Address} Address
  * @typedef {import("./address.js").Arrival} Arrival
- * @typedef {{ setStateValue: (name: string, value: unknown) => void }} Component
+ * @typedef {object} Component as in mdcore/ui/component.py
+ * @property {(name: string, value: unknown) => void} setStateValue
+ * @property {{ kind: string, name: string, leaving?: { id: string, page: string } | null }} data
  * @typedef {object} Screen as in mdcore/server/screen.py
  * @property {string} page
  * @property {string} turn
@@ -16,6 +19,8 @@ import { newName } from "./storage.js";
  */
 
 const ASK_AGAIN_MS = 2000; // Streamlit drops a request while its own socket is down.
+/** @type {Record<string, Arrival["how"]>} */
+const WAYS = { reload: "reload", back_forward: "back" };
 const ADDRESS_AGAIN_MS = 60;
 
 export class Bridge {
@@ -26,6 +31,7 @@ export class Bridge {
   /** @type {Arrival | null} Until the server has dealt with it, the address is left alone. */
   #arrival;
   #turn = "";
+  #left = "";
   #asking = 0;
   #addressing = 0;
   #joined = false;
@@ -43,7 +49,7 @@ export class Bridge {
     this.#link = link;
     this.#store = store;
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-    this.#arrival = address.arrive(store.isNew ? "link" : navigation?.type === "back_forward" ? "back" : "reload");
+    this.#arrival = address.arrive(store.isNew ? "link" : (WAYS[navigation?.type] ?? (frame ? "reload" : "link")));
     addEventListener("popstate", () => {
       this.#arrival = address.arrive("back");
       // After Streamlit's own listener, which turns to that entry's page.
@@ -57,6 +63,10 @@ export class Bridge {
     this.#component = component;
     if (first) this.#ask();
     else this.review();
+    const { leaving } = component.data;
+    if (!leaving || leaving.id === this.#left) return;
+    this.#left = leaving.id;
+    this.#address.turnTo(leaving.page);
   }
 
   /** The desk may be a new one, and Streamlit's session too. */

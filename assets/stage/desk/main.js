@@ -24,7 +24,7 @@ import { Store } from "./storage.js";
  * @property {() => void} [attach] called whenever it is put on the page, or the theme changes
  * @property {() => void} [remove]
  * @typedef {{ root?: HTMLElement, kind?: string, view?: View, state?: object, figures?: unknown, focus?: HTMLElement }} Slot
- * @typedef {import("./bridge.js").Component & { data: { kind: string, name: string } }} Component
+ * @typedef {import("./bridge.js").Component} Component
  */
 
 const OFFLINE = "No connection to the server. Your work is kept, and goes on when it is back.";
@@ -44,7 +44,7 @@ const store = new Store({ base, frame, apart: Boolean(frame) || inOtherView() },
   warned = true;
 });
 const link = new Link(new URL("../desk", folder.href.replace(/^http/, "ws")), folder.pathname.split("/").at(-2) ?? "", store, hear);
-const bridge = new Bridge(new Address(base), link, store);
+const bridge = new Bridge(new Address(base, store), link, store);
 /** @type {Map<string, Slot>} */
 const slots = new Map();
 const furnished = new WeakSet();

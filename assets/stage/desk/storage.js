@@ -16,7 +16,12 @@ import { Texts } from "./texts.js";
  * @property {Record<string, Record<string, unknown>>} views the tool, zoom and time of each stage
  * @property {Action[]} outbox the actions that `values` do not hold yet
  * @property {number} done the id of the last one that they do
- * @typedef {{ id: string, values: Record<string, unknown>, desk: string | null, saved: number }} Session
+ * @typedef {object} Session what ends with the tab
+ * @property {string} id of its shelf
+ * @property {Record<string, unknown>} values
+ * @property {string | null} desk
+ * @property {number} saved the version of that desk's values which the browser has
+ * @property {string[]} written the last addresses that the page gave itself
  */
 
 const TAB_ONLY = "tab."; // as in mdcore/server/shelf.py
@@ -48,7 +53,7 @@ export class Store {
   /** Whether this tab had no shelf before. */
   isNew = true;
   /** @type {Session} */
-  session = { id: newName(), values: {}, desk: null, saved: 0 };
+  session = { id: newName(), values: {}, desk: null, saved: 0, written: [] };
   #ended = false;
   #prefix;
   #sessionKey;
@@ -99,7 +104,7 @@ export class Store {
     const own = readable.find(([key]) => key === `${this.#prefix}shelf ${before?.id}`)?.[1];
     if (before && own) {
       // A shelf that is still open is that of the tab which this one duplicates.
-      this.session = own.open ? { ...this.session, values: before.values } : before;
+      this.session = own.open ? { ...before, id: this.session.id, desk: null } : before;
       this.shelf = { ...own, open: true };
       this.isNew = false;
     } else if (!apart) {
