@@ -14,14 +14,14 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-_SETTLED = """(old) => {
+SETTLED = """(old) => {
     const { revision, busy } = document.querySelector(".ml-stage")?.dataset ?? {};
     const running = document.querySelector(".stApp")?.dataset.testScriptState !== "notRunning";
     const saved = document.documentElement.dataset.settled !== "false";
     const loading = document.querySelector("[data-testid=stSkeleton]");
     return busy === "false" && revision !== old && saved && !running && !loading;
 }"""
-_CENTRE_OF_POINT = """(index) => {
+CENTRE_OF_POINT = """(index) => {
     const points = document.querySelectorAll("[data-panel=board] .ml-surface [data-class]");
     const { x, y, width, height } = points[index].getBoundingClientRect();
     return [x + width / 2, y + height / 2];
@@ -85,7 +85,7 @@ def chromium() -> Iterator[Browser]:
 
 def settle(page: Page, old_revision: str | None = None) -> None:
     """Wait for finished results newer than `old_revision`, and for everything to be saved."""
-    page.wait_for_function(_SETTLED, arg=old_revision, timeout=90_000)
+    page.wait_for_function(SETTLED, arg=old_revision, timeout=90_000)
 
 
 @contextmanager
@@ -97,5 +97,5 @@ def new_results(page: Page) -> Iterator[None]:
 
 
 def point_on_board(page: Page, index: int) -> tuple[float, float]:
-    x, y = page.evaluate(_CENTRE_OF_POINT, index)
+    x, y = page.evaluate(CENTRE_OF_POINT, index)
     return x, y

@@ -35,10 +35,12 @@ _STORED = """(name) => {
     const { id } = JSON.parse(sessionStorage.getItem("mirror-lab / tab "));
     return JSON.parse(localStorage.getItem(`mirror-lab / shelf ${id}`)).values[name]?.[1];
 }"""
-_BACK = """() => new Promise((resolve) => {
-    addEventListener("popstate", () => resolve([location.href, history.state?.mark]), { once: true });
-    history.back();
-})"""
+# Back may stay in the document or load it anew.
+_NOTE_LANDING = """{
+    const note = () => (window.landed = [location.href, history.state?.mark]);
+    addEventListener("popstate", note);
+    note();
+}"""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Monkey:
         self.lineages = {}  # by page and the mark that the browser's history has for it
         self.sees = False  # whether the page is known to show the model's scene
         self.log = []
+        page.add_init_script(_NOTE_LANDING)
+        page.evaluate(_NOTE_LANDING)
 
     @property
     def model(self):
@@ -347,7 +351,9 @@ class Monkey:
         self.check()
         if not self.page.evaluate("navigation.currentEntry.index"):
             return
-        address, mark = self.page.evaluate(_BACK)
+        self.page.evaluate("window.landed = null")
+        self.page.go_back()
+        address, mark = self.page.wait_for_function("window.landed").json_value()
         self.path, query = urlsplit(address).path[1:], parse_qs(urlsplit(address).query)
         if self.path == "lessons":
             if query:

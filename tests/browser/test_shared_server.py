@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
 
 from benchmarks import harness
 from benchmarks.student import Student, Visitor, link
@@ -77,6 +79,19 @@ def test_pages_uploads_downloads_and_links(browser, proxied, mdcore):
     assert not trouble
     port = address.split(":")[2].removesuffix("/lab")
     assert [mdcore("health", "--port", port, "--base-path", p)[0] for p in ("lab", "x")] == [0, 1]
+
+
+def test_the_desks_route_refuses_other_origins_and_what_no_tab_sends(proxied):
+    route = f"ws{proxied[0].removeprefix('http')}/stage/desk"
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(route, origin="https://other.example", proxy=None).close()
+    for message in ("{", '{"type": "act"}', "[" + "0," * 2_000_000 + "0]", b"bytes"):
+        with connect(route, proxy=None) as socket, pytest.raises(ConnectionClosed, match="1008"):
+            socket.send(message)
+            socket.recv(30)
+    with connect(route, proxy=None) as socket:
+        socket.send('{"type": "hello", "release": "an earlier one"}')
+        assert "outdated" in socket.recv(30)
 
 
 def test_students_keep_their_own_scenes_and_work_ends_when_they_leave(proxied):

@@ -100,8 +100,6 @@ def test_one_click_changes_the_queue_once(slowly):
         queue.cancel(*(job.id for job in queue.jobs()))
         page.get_by_role("button", name="Clear stopped").dblclick()
         expect(page.get_by_text("Jobs: 2 cancelled")).to_be_visible()
-        if page.get_by_role("button", name="Clear stopped").count():
-            press(page, "Clear stopped")
         press(page, "Delete them")
         expect(page.get_by_text("Jobs: none yet")).to_be_visible()
     expect(page.locator(".ml-notices .ml-warning")).to_have_count(0)

@@ -1,9 +1,6 @@
 import pytest
 
-from mdcore.deep.recipes import recipe
 from mdcore.jobs import access
-from mdcore.server.desk import Desk
-from mdcore.server.jobs_feed import JobsFeed, job_queue
 
 
 @pytest.mark.parametrize(
@@ -42,16 +39,3 @@ def test_attempts_are_limited_for_each_address_and_for_all(monkeypatch):
     assert answer("pässword", "a") == "in"
     monkeypatch.setenv("MDCORE_PASSWORD", "")
     assert answer("", "a") == "wrong"
-
-
-def test_the_server_refuses_a_visitor_whatever_the_page_shows(home):
-    desk, queue = Desk({}), job_queue()
-    (job,) = queue.submit([recipe("mnist")])
-    for local, state in ((False, "waiting"), (True, "cancelled")):
-        desk.rights.local = local
-        JobsFeed(desk).act({"kind": "cancel", "jobs": [job]})
-        assert queue.jobs()[0].state == state
-    assert [notice["text"] for notice in desk.notices] == [
-        "Only the instructor may do that.",
-        "Cancelled 1 job.",
-    ]

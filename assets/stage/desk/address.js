@@ -85,7 +85,10 @@ export class Address {
       this.#changed = performance.now();
       const leaves = push && this.#current && before !== undefined && before !== mark;
       history[leaves ? "pushState" : "replaceState"]({ mark, frame }, "", address);
-      this.#store.session.written = [...this.#store.session.written.slice(1 - MOST_WRITTEN), address.href];
+    }
+    const { session } = this.#store;
+    if (session.written.at(-1) !== address.href) {
+      session.written = [...session.written.slice(1 - MOST_WRITTEN), address.href];
       this.#store.write();
     }
     this.#current = true;

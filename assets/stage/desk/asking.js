@@ -4,7 +4,7 @@ import { html } from "../dom.js";
 
 /**
  * @param {string} label
- * @param {() => void} act
+ * @param {(event: MouseEvent) => void} act
  * @param {string} [look] a class
  */
 export function textButton(label, act, look = "") {
@@ -22,9 +22,9 @@ export function asking({ label, question, yes }, act) {
     opener.focus();
   };
   const open = () => {
-    const no = textButton("Keep", close);
-    const agree = textButton(yes, () => [close(), act()], "ml-grave");
-    // The harmless button comes last, where a double click on the opener would land.
+    // The second half of a double click on the opener is no answer.
+    const no = textButton("Keep", ({ detail }) => detail < 2 && close());
+    const agree = textButton(yes, ({ detail }) => detail < 2 && [close(), act()], "ml-grave");
     element.replaceChildren(html("span", {}, question), agree, no);
     no.focus();
   };

@@ -72,7 +72,7 @@ class Row {
     this.#orders = new Orders(port);
     this.#logButton = textButton("Log", () => port.act({ kind: "log", job: this.#log.hidden ? id : null }));
     const words = html("div", {}, this.#badge, " ", this.#title, this.#details);
-    this.element = html("li", {}, html("div", { class: "ml-row" }, words, this.#logButton, this.#orders.element), this.#bar, this.#note, this.#log);
+    this.element = html("li", {}, html("div", { class: "ml-row" }, words, html("span", { class: "ml-orders" }, this.#logButton, this.#orders.element)), this.#bar, this.#note, this.#log);
   }
 
   /** @param {Job} job */

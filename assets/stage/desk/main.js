@@ -76,7 +76,7 @@ const FIXTURES = {
   },
   "way out"() {
     const follow = () => (anchor.href = withoutView());
-    const anchor = html("a", { href: withoutView(), target: "_blank", rel: "noreferrer", onpointerdown: follow, onfocus: follow }, "Open in Mirror Lab");
+    const anchor = html("a", { class: "ml-way-out", href: withoutView(), target: "_blank", rel: "noreferrer", onpointerdown: follow, onfocus: follow }, "Open in Mirror Lab");
     return anchor;
   },
 };
