@@ -83,8 +83,8 @@ async def lecture(
             await asyncio.sleep(start + seconds - time.monotonic())
         return student
 
-    attending = asyncio.gather(*map(attend, range(students)))
-    everyone_in = asyncio.ensure_future(seated.wait())
+    attending: asyncio.Future[Any] = asyncio.gather(*map(attend, range(students)))
+    everyone_in: asyncio.Future[Any] = asyncio.ensure_future(seated.wait())
     await asyncio.wait([attending, everyone_in], return_when=asyncio.FIRST_COMPLETED)
     begun, cpu = time.monotonic(), _cpu_seconds()
     while not attending.done():
@@ -132,33 +132,35 @@ def capacity() -> None:
     print(f"{now} students against {before}: {now / before:.1f} times as many")
 
 
-async def _rush(room: Room, students: int, seconds: float) -> float:
-    async def open_link(delay: float) -> float:
-        await asyncio.sleep(delay)
+async def _rush(room: Room, students: int, seconds: float, same: bool) -> float:
+    async def open_link(seed: int) -> float:
+        await asyncio.sleep(random.Random(seed).uniform(0, seconds))
         begun = time.perf_counter()
-        async with room.student(room.address, 0) as student:
+        async with room.student(room.address, 0 if same else seed) as student:
             await student.curves()
             waited = time.perf_counter() - begun
             await everyone_in.wait()
         assert not student.errors, student.errors
         return waited
 
-    chance, everyone_in = random.Random(0), asyncio.Barrier(students)
-    waits = await asyncio.gather(*(open_link(chance.uniform(0, seconds)) for _ in range(students)))
+    everyone_in = asyncio.Barrier(students)
+    waits = await asyncio.gather(*map(open_link, range(students)))
     median, late = np.percentile(waits, [50, 95])
     print(
-        f"{room.name}: {students} students open one link within {seconds:g} s: from connecting to "
-        f"first curves, median {median:.2f} s, 95% {late:.2f} s, slowest {max(waits):.2f} s"
+        f"{room.name}: {students} students open {'one link' if same else 'a link each'} within "
+        f"{seconds:g} s: to first curves, median {median:.2f} s, 95% {late:.2f} s, "
+        f"slowest {max(waits):.2f} s"
     )
     return float(late)
 
 
 def rush() -> None:
-    late = []
-    for released in (True, False):
-        with room(released) as fresh:
-            late.append(asyncio.run(_rush(fresh, 100, 5)))
-    print(f"{late[1] / late[0]:.0%} of the wait")
+    for same in (True, False):
+        late = []
+        for released in (True, False):
+            with room(released) as fresh:
+                late.append(asyncio.run(_rush(fresh, 100, 5, same)))
+        print(f"  {late[1] / late[0]:.0%} of the wait")
 
 
 async def _fairness(room: Room) -> None:
@@ -180,7 +182,7 @@ async def _fairness(room: Room) -> None:
         beside, _ = await lecture(room, 30, 3, 30, f", beside the largest {name}")
         assert not (watching.done() or visitor.errors), visitor.errors
         watching.cancel()
-        await asyncio.sleep(6)
+        await asyncio.sleep(13)
         before = _cpu_seconds()
         await asyncio.sleep(2)
         idle = (_cpu_seconds() - before) / 2

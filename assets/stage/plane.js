@@ -149,7 +149,7 @@ export class Plane {
     surface.onpointerdown = (event) => {
       const from = this.pixel(event);
       if (event.button || !event.isPrimary || !this.view.holds(from)) return;
-      this.gesture = { from, last: from, moved: false, held: editor?.grab(from, event) };
+      this.gesture = { from, last: from, moved: false, extent: this.view.extent, chosen: this.view.chosen, held: editor?.grab(from, event) };
       surface.setPointerCapture(event.pointerId);
     };
     surface.onpointermove = (event) => {
@@ -171,8 +171,10 @@ export class Plane {
       this.gesture = null;
       if (event.type === "pointercancel") {
         if (gesture.held) editor.cancel();
+        // The browser has taken the finger for scrolling, so it was no pan either.
+        Object.assign(this.view, { extent: gesture.extent, chosen: gesture.chosen });
         this.showShapes(null);
-        this.draw();
+        this.viewChanged();
       } else if (gesture.held) editor.release(gesture, event);
       else if (!gesture.moved) editor?.tap(gesture.from, event.shiftKey);
     };

@@ -85,7 +85,8 @@ def time_label(log10_step: float) -> str:
     return power_of_ten(whole) if factor == "1" else f"{factor} × {power_of_ten(whole)}"
 
 
-@numba.njit(cache=True)  # It keeps the GIL, since taking that back would cost more than the work.
+# It keeps the GIL, since taking that back would cost more than the work.
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
 def _round(values: Array, digits: int) -> bool:
     """In place. Returns whether all of them are finite."""
     finite = True

@@ -53,7 +53,7 @@ class Simulation:
     ) -> None:
         self.scene, self.device, self._norms = scene, device, norms
         self._observer = observer
-        self.blank = self._results = Results(scene, activity="Starting")
+        self.blank = self._results = Results(scene, activity="Starting")  # before any result
         if earlier and earlier.scene.target_key == scene.target_key:
             self._publish(targets=earlier.targets, limits=earlier.limits, fits=earlier.fits)
         self._unsolved: set[str] = set()
@@ -63,7 +63,7 @@ class Simulation:
         self.work = Work()
         self._following: Simulation | None = None
         self._notify: Callable[[], object] = lambda: None
-        self.begun = math.inf
+        self.begun = math.inf  # by the monotonic clock
 
     def start(
         self,

@@ -1,6 +1,5 @@
 """Compiles, or loads from the disk's cache, all that a page may run."""
 
-from mdcore.figures.pages import playground
 from mdcore.scenes import presets
 from mdcore.scenes.methods import METHODS
 from mdcore.scenes.simulation import simulate
@@ -10,7 +9,6 @@ def warm_up() -> None:
     for method in METHODS:
         simulate(presets.opening().edit(runs=[{"method": method}], regularization_path=True))
     simulate(presets.one_equation())
-    playground(simulate(presets.opening()))
 
 
 if __name__ == "__main__":

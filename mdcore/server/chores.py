@@ -54,8 +54,12 @@ class Chore(Feed, Generic[T]):
         if task:
             task.stop()
 
+    def rest(self) -> None:
+        if (task := self._task) and not task.done():
+            self.drop_work()
+
     def end(self) -> None:
-        """The same for good, though the page may look at it once more."""
+        """Drop its work for good, though the page may look at it once more."""
         self._work = lambda report: None
         self.drop_work()
 

@@ -114,17 +114,18 @@ class Desk:
                 self.feeds[name].act(action)
 
     def rest(self) -> None:
-        """Drop all work. What is on show begins again if the browser comes back."""
+        """Drop unfinished work. What is on show begins again if the browser comes back."""
         with self.lock:
             for bench in self._benches.values():
-                bench.drop_work()
+                bench.rest()
             for chore in self._chores.values():
-                chore.drop_work()
+                chore.rest()
 
     def close(self) -> None:
         self.rest()
         desks.pop(self.id, None)
-        self.shelf, self.screen, self.feeds = Shelf({}, self.wake), Screen(), {}
+        self.shelf.clear()
+        self.screen, self.feeds = Screen(), {}
         self._benches, self._chores, self._works = {}, {}, []
 
 

@@ -18,7 +18,7 @@ from mdcore.server.release import fingerprint
 
 _LONGEST = 3_000_000  # characters in one message
 _TO_GREET = 30.0  # seconds
-_UNTIL_REST, _UNTIL_CLOSE = 3.0, 60.0  # seconds without the browser; a reload resumes the desk
+_UNTIL_REST, _UNTIL_CLOSE = 10.0, 60.0  # seconds without the browser; a reload resumes the desk
 
 _connections: dict[str, Connection] = {}  # each desk's newest
 

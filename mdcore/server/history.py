@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 
 from mdcore.scenes.scene import Scene
-from mdcore.scenes.sources import Data, Source, Value
-from mdcore.server.shelf import Shelf, digest
+from mdcore.scenes.sources import Data, Value
+from mdcore.server.shelf import Shelf
 
 FIRST = "first"  # the revision and the lineage of a page's own scene, which is not stored
 MOST_UNDOS = 200
@@ -113,8 +113,8 @@ class History:
         if revision == FIRST:
             return self.first
         _, settings, name = revision.split(".")
-        if data := self._at_hand(name, before):
-            (text,) = self._shelf.load(settings)
+        if before and _data_of(before.revision) == name:
+            (text,), data = self._shelf.load(settings), before.scene.data
         else:
             text, numbers = self._shelf.load(settings, name)
             data = _DATA.validate_json(numbers)
@@ -123,13 +123,6 @@ class History:
         if len(scene.rules) != len(stored.details.runs):
             raise ValueError("It is damaged.")
         return Draft(revision, scene, stored.details)
-
-    def _at_hand(self, name: str, before: Draft | None) -> Source | None:
-        """The page's own data counts too, since no limit applies to that."""
-        if before and _data_of(before.revision) == name:
-            return before.scene.data
-        own = self.first.scene.data
-        return own if digest(own.model_dump_json()) == name else None
 
 
 def _data_of(revision: str) -> str:

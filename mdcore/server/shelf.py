@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 T = TypeVar("T")
-VERSION = 1
 TAB_ONLY = "tab."  # A value whose name begins so is not passed on to the browser's other tabs.
 _HELD = 50_000  # characters of texts that the browser has too
 _adapter = cache(TypeAdapter)
@@ -132,6 +131,10 @@ class Shelf:
             self._new_values = {n: at for n, at in self._new_values.items() if at > version}
             self._new_texts = {n: at for n, at in self._new_texts.items() if at > version}
             self._trim()
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values, self._texts, self._new_values, self._new_texts = {}, {}, {}, {}
 
     def _trim(self) -> None:
         room = _HELD

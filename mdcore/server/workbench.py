@@ -200,6 +200,10 @@ class Workbench:
             return lambda: None
         return partial(helpers.elsewhere, self.scene, self._norms, self.draw)
 
+    def rest(self) -> None:
+        if (work := self._work) and not work[1].work.done():
+            self.drop_work()
+
     def drop_work(self) -> None:
         """The next look at the scene computes it anew."""
         work, self._work = self._work, None

@@ -58,7 +58,9 @@ class Firefox:
 
     def chord(self, *keys):
         actions = [{"type": kind, "value": key} for kind in ("keyDown", "keyUp") for key in keys]
-        self.on_page("input.performActions", actions=[{"type": "key", "id": "k", "actions": actions}])
+        self.on_page(
+            "input.performActions", actions=[{"type": "key", "id": "k", "actions": actions}]
+        )
 
 
 @pytest.fixture

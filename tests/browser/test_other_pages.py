@@ -1,8 +1,11 @@
 import io
+import sys
 
 import pandas as pd
 
+from benchmarks import harness
 from mdcore.scenes import presets
+from mdcore.tasks import FAILED
 from tests.browser.actions import (
     choose,
     column,
@@ -68,6 +71,17 @@ def test_each_page_keeps_its_scene(visit):
     expect(visit(link_to(presets.teacher(3))).get_by_role("alert")).to_contain_text(
         "High dimensions page"
     )
+
+
+def test_a_page_that_fails_shows_one_sentence(browser):
+    fail = "import mdcore.lessons.course as c; c.course = lambda: open('/srv/absent'); "
+    command = [sys.executable, "-c", f"{fail}from mdcore.cli import main; main()"]
+    with harness.server(command) as address, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{address}/lessons")
+        expect(page.get_by_text(FAILED)).to_be_visible()
+        expect(page.get_by_role("button", name="Start afresh")).to_be_visible()
+        assert "/srv" not in page.content()
 
 
 def test_regression(visit):

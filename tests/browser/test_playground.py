@@ -1,7 +1,10 @@
 import io
+import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
+import pytest
 
 from mdcore import Scene
 from mdcore.scenes import presets
@@ -55,6 +58,24 @@ def test_the_transport(visit):
     assert line.get_attribute("d") == paused != start
     press(page, "Rewind")
     assert line.get_attribute("d") == start
+
+
+def test_a_curve_tells_its_values_and_its_axis_is_true(visit):
+    page = visit(link_to(presets.single_point().edit(runs=[{"p": 2}])))
+    chart = page.locator("[data-panel=margin] .ml-drawing")
+    x, y = chart.locator(".ml-line").first.evaluate("""(line) => {
+        const end = line.getPointAtLength(line.getTotalLength());
+        return [end.x, end.y];
+    }""")
+    chart.hover(position={"x": x, "y": y})
+    expect(chart.locator(".ml-tip")).to_have_text(
+        re.compile(r"p = 2\s+t = 10.*\s+margin = 1.58114")
+    )
+    ticks = chart.locator("text[text-anchor=end]").evaluate_all(
+        "all => all.map((tick) => [Number(tick.textContent), Number(tick.getAttribute('y'))])"
+    )
+    line = np.polynomial.Polynomial.fit(*zip(*ticks, strict=True), 1)
+    assert line(1.58114) == pytest.approx(y, abs=0.2)
 
 
 def test_runs_and_settings(visit):

@@ -1,4 +1,15 @@
-from tests.browser.actions import choose, column, expect, give_table, new_results, press, scene_of
+from mdcore.scenes import presets
+from tests.browser.actions import (
+    choose,
+    column,
+    expect,
+    give_table,
+    link_to,
+    new_results,
+    press,
+    scene_of,
+    settle,
+)
 
 GERMAN = """Messung 2024
 
@@ -44,6 +55,17 @@ def test_a_table_for_regression(visit):
     give_table(page, b"a,b,c,price\n1,0,2,3.5\n0,1,1,-1\n")
     use(page)
     assert all(float(value) < 1e-3 for value in column(page, "Distance to target"))
+
+
+def test_a_real_wide_table_outlasts_a_reload(visit, real_tables):
+    page = visit(link_to(presets.teacher(3).edit(steps=100, log10_horizon=0), "high_dimensions"))
+    give_table(page, (real_tables / "colon.csv").read_bytes())
+    use(page)
+    margins = column(page, "Max margin")
+    page.reload()
+    settle(page)
+    expect(page.get_by_text("largest of 2,000 weights")).to_be_visible()
+    assert column(page, "Max margin") == margins
 
 
 def test_real_penguins_in_high_dimensions(visit, real_tables):

@@ -182,6 +182,16 @@ def test_a_failure_tells_the_log_its_cause_and_the_visitor_none(browser, caplog)
     assert "secret" not in str(browser.heard) and "secret" in caplog.text
 
 
+def test_a_desk_at_rest_keeps_only_finished_work(browser):
+    quick, slow = map(browser.desk.bench, ("playground", "high_dimensions"))
+    slow.edit(steps=10**7)
+    finished, running = quick.simulation(), slow.simulation()
+    assert finished.work.done(60)
+    browser.desk.rest()
+    assert running.work.done(60) and running.look().stopped
+    assert quick.simulation() is finished and slow.simulation() is not running
+
+
 def test_an_answer_counts_once_and_only_while_it_is_an_option(browser):
     progress = Progress(browser.desk.shelf, course()[0])
     first, second = progress.places[:2]
