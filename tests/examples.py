@@ -23,3 +23,11 @@ def separable(seed, n, d, density=1.0):
 
 def distance(found, expected):
     return np.linalg.norm(np.subtract(found, expected)) / np.linalg.norm(expected)
+
+
+def drawn_points(seed):
+    """Separable points on the board's grid, some with an intercept's column, and a start."""
+    chance = np.random.default_rng(seed)
+    X = chance.uniform(-3, 3, (chance.integers(1, 13), 2)).round(1) + 0.01
+    X = np.column_stack([X, np.ones(len(X))]) if seed % 3 == 2 else X
+    return X, np.sign(X @ chance.normal(size=X.shape[1])), chance.normal(size=X.shape[1])

@@ -5,6 +5,8 @@ loss's slope is convex, so the flipping pulls harder than its mean would. A flow
 drifts from the exact z by up to 3e-2 on the paper's 100-dimensional data at p = 10.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,7 @@ from mdcore.checks import Array
 from mdcore.linear.engine_cpu import CpuEngine
 from mdcore.linear.losses import LOGISTIC
 from mdcore.linear.norms import unit
+from mdcore.linear.rules import Rule
 from mdcore.linear.run import Run
 
 BURST = 512  # exact steps, of which the first quarter only lets the chatter build up
@@ -20,11 +23,15 @@ _TRENDS = unit([np.ones(len(_KEPT)), np.linspace(-1, 1, len(_KEPT))], 2)  # a le
 
 
 class Probe:
-    """Tries exact steps of a run of MD from any place, which leaves the run as it is."""
+    """Tries exact steps of a run of MD from any place, which leaves the run as it is.
+
+    They see all the rows, since the flow is the mean of a mini-batch's steps.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._engine = CpuEngine(run.problem, [run.rule], run.weights, run.dual[None])
+        rule = replace(run.rule, batch_size=None) if isinstance(run.rule, Rule) else run.rule
+        self._engine = CpuEngine(run.problem, [rule], run.weights, run.dual[None])
 
     def _path(self, z: Array, w: Array, stops: NDArray[np.int64]) -> Array:
         engine = self._engine

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from mdcore.checks import Array
 from mdcore.linear.kernel import LARGEST_WEIGHT, WARMING
-from mdcore.linear.losses import EXPONENTIAL, LOGISTIC, POLYNOMIAL, SQUARE
+from mdcore.linear.losses import EXPONENTIAL, KINK, LOGISTIC, POLYNOMIAL, SQUARE
 from mdcore.linear.problem import Problem
 from mdcore.linear.rules import PowerRule
 
@@ -104,7 +104,7 @@ class TorchEngine:
             return torch.sigmoid(-margins)
         if code == POLYNOMIAL:
             return (1 + margins.clamp_min(0)) ** -2
-        return -2 * margins if code == SQUARE else (margins < 1).to(margins.dtype)
+        return -2 * margins if code == SQUARE else (margins < KINK).to(margins.dtype)
 
     def _logarithms(self, margins: Tensor) -> tuple[Tensor, Tensor]:
         """log ℓ and log(−ℓ′), for the losses that N-MD takes."""

@@ -9,24 +9,20 @@ import numpy as np
 
 from mdcore import checks
 from mdcore.checks import Array
-from mdcore.linear import flow_control as control
-from mdcore.linear import flow_step, smooth_flow
-from mdcore.linear.chatter import BURST, Probe
+from mdcore.linear import power_flow, smooth_flow
+from mdcore.linear.chatter import Probe
 from mdcore.linear.descent import Descent
+from mdcore.linear.norms import degrees_between, norm
 from mdcore.linear.potentials import Potential
-from mdcore.linear.rules import Rule
 from mdcore.linear.run import Run, Trace
+from mdcore.linear.stretch import CANCELLED, Stretch
+from mdcore.notation import time_label
 
-MOST_LOG10_STEPS = 10_000
-_ROWS_PER_DOUBLING = 16  # of τ
-_TOLERANCE = 1e-5  # on each step's error, relative to z; ten times this on a large table
-_LARGE = 20_000  # entries
+MOST_LOG10_STEPS = 1e300
+STILL_DEGREES = 0.01  # A direction is still if it turns by less while the run doubles in size.
+_STILL_FROM = 100  # log₁₀ t, and the margin: while margins are small, a direction may only pause
+_ROWS_PER_DOUBLING = 16
 _SMALL_STEP = 1.5e-3  # Exact steps that move z and ‖w‖ by less stay within 1e-3 of the flow.
-_WILD_JUMP = 1e-2  # Exact steps that move z by more are past allowing for,
-_WILD_OFFSET = 0.5  # and so is chatter that shifts a margin by more.
-_MOST_NEWTON_STEPS = 200_000
-_MOST_WORK = 1e12  # floating-point operations
-_WORK_AT_ONCE = 1e8  # of those, between two chances to stop
 _MOST_SETTLING = 2e8  # entries of X times extra exact steps
 
 
@@ -48,16 +44,23 @@ def fast_forward(
 ) -> Run:
     """Continue a run of MD up to t = 10**log10_steps. The target plays no part in this.
 
+    `log10_steps` is at most 1e300, or `math.inf` to go on until the direction of w is still.
     While the run's steps are too large for the flow to describe, more exact steps come first.
+    Where they would go on jumping, the history's `phase` is "small-step flow".
     The work is bounded. Where the tolerance cannot be held, the result ends at the last
     trustworthy time, with the status "stopped" and the reason in `cause`.
 
     >>> from mdcore import Potential, descend
-    >>> run = descend([[0.5, 1.5]], [1], Potential(p=3), steps=10_000)
+    >>> run = descend([[1.0, 2.0]], [1], Potential(p=3), steps=10_000, w0=[0.4, -0.3])
     >>> float(fast_forward(run, log10_steps=100).trace.log10_step[-1])
     100.0
+    >>> w = fast_forward(run, log10_steps=math.inf).weights
+    >>> round(float(w[1] / w[0]), 3)  # √2
+    1.414
     """
-    end = checks.number("log10_steps", log10_steps, least=0, most=MOST_LOG10_STEPS)
+    end = math.inf
+    if log10_steps != math.inf:
+        end = checks.number("log10_steps", log10_steps, least=0, most=MOST_LOG10_STEPS)
     if obstacle := flow_obstacle(run):
         raise ValueError(obstacle)
     if end < run.trace.log10_step[-1]:
@@ -66,35 +69,26 @@ def fast_forward(
     settled = True
     if run.trace.step[-1] == run.steps:
         run, settled = _settle(run, 10 ** min(end, 15), should_stop)
-    if run.status == "diverged" or end - run.trace.log10_step[-1] < 1e-12:
+    start = float(run.trace.log10_step[-1])
+    if run.status == "diverged" or end - start < 1e-12:
         return run
-    if not settled:
+    if not run.dual.any():
+        return _ended(run, "the points' pulls cancel exactly, so w stays at zero")
+    far, trouble = _follow(run if settled else replace(run, jumps_from=start), end, should_stop)
+    if not settled and trouble == CANCELLED:  # Small steps would come to rest, and these do not.
         cause = (
-            f"No fast-forward: after {run.steps:,} steps the iterates still jump, and the flow "
-            "describes small steps only. Lower the step size or take more exact steps."
+            f"No fast-forward: after {run.steps:,} steps the iterates still jump, and the classes "
+            "seem to overlap. Lower the step size or take more exact steps."
         )
         return replace(run, status="stopped", cause=cause)
-    start = float(run.trace.log10_step[-1])
-    times = _times(start, end)
-    if not run.dual.any():
-        return _extended(run, times, [], "the points' pulls cancel exactly, so w stays at zero")
-    taus = _tau(times)
-    follow = _follow if isinstance(run.potential, Potential) else smooth_flow.follow
-    return _extended(run, times, *follow(run, float(_tau(start)), taus, should_stop))
-
-
-def _whole(run: Run) -> Run:
-    """The run as if its next steps saw all the rows. The flow is the mean of a mini-batch's."""
-    if not (isinstance(run.rule, Rule) and run.rule.batch):
-        return run
-    return replace(run, rule=replace(run.rule, batch_size=None), memory=None)
+    return _ended(far, trouble)
 
 
 def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tuple[Run, bool]:
     """Take exact steps, doubling their number, until the next one is small."""
     limit = min(last, run.steps + min(2**20, _MOST_SETTLING / run.problem.rows.size))
     beta = getattr(run.potential, "beta", 2)
-    probe = Probe(_whole(run))
+    probe = Probe(run)
     while run.status != "diverged":
         change = np.abs(probe.next_dual(run.dual, run.weights) - run.dual).max()
         if run.steps and change <= _SMALL_STEP * np.abs(run.dual).max() * min(1, beta - 1):
@@ -107,70 +101,68 @@ def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tu
     return run, run.steps + 1 > last
 
 
-def _follow(
-    run: Run, tau: float, taus: Array, should_stop: Callable[[], bool] | None
-) -> tuple[list[Array], str]:
-    """z and w at each τ that was reached, and what stood in the way of the rest."""
-    problem, psi = run.problem, run.potential
-    assert isinstance(psi, Potential)
-    log_rate = math.log(run.step_size) - math.log(problem.n)
-    offsets = np.zeros(problem.n)
-    flow = flow_step.Flow(problem.rows, problem.loss.code, psi.p, psi.beta, log_rate, offsets)
-    tolerance = _TOLERANCE * min(1.0, psi.p - 1, psi.beta - 1)
-    tolerance *= 10 if problem.rows.size > _LARGE else 1
-    cost = problem.rows.size * (2 * min(problem.n, problem.d) + 100)
-    budget = min(_MOST_NEWTON_STEPS, _MOST_WORK / cost)
-
-    state, peak = np.array([run.dual, run.weights, np.zeros(problem.d)]), np.abs(run.dual).max()
-    place, states = np.array([tau, 0.01, -math.inf, 1, 0, 0]), np.empty((len(taus), 2, problem.d))
-    trouble, probe = "", cache(lambda: Probe(_whole(run)))
-    while place[control.DONE] < len(taus) and not trouble:
-        until = min(budget, place[control.WORK] + min(10_000, _WORK_AT_ONCE / cost))
-        reason = control.advance(flow, tolerance, peak, taus, until, place, state, states)
-        if reason == control.CHATTERS:
-            offsets[:], jump = probe().chatter(state[0], state[1])
-            place[control.WORK] += BURST * 4 * problem.rows.size / cost
-            jump *= place[control.SHRUNK]
-            if not (jump < _WILD_JUMP and np.abs(offsets).max() < _WILD_OFFSET):
-                trouble = "exact steps would jump about from there on, unless they were smaller"
-        elif reason == control.CANCELLED:
-            trouble = "the points' pulls cancel to within rounding, as on overlapping classes"
-        elif reason == control.STUCK:
-            trouble = "the flow cannot be followed within its tolerance"
-        if not trouble and place[control.WORK] >= budget:
-            trouble = "its budget of work is spent"
-        elif not trouble and should_stop and should_stop():
-            trouble = "it was stopped"
-    return list(states[: int(place[control.DONE])]), trouble
-
-
-def _extended(run: Run, times: Array, states: list[Array], trouble: str) -> Run:
-    finished = len(states) == len(times)
-    if states:
-        log10_step, weights = times[: len(states)], np.array([w for _, w in states])
+def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> tuple[Run, str]:
+    """The run with the flow's rows, and what stood in the way of the rest."""
+    times = _times(float(run.trace.log10_step[-1]), min(end, MOST_LOG10_STEPS))
+    follow = power_flow.follow if isinstance(run.potential, Potential) else smooth_flow.follow
+    duals = weights = np.empty((0, run.problem.d))
+    stretch = Stretch(duals, weights)
+    for stretch in follow(run, times, should_stop):
+        duals, weights = np.vstack([duals, stretch.duals]), np.vstack([weights, stretch.weights])
+        if end == math.inf and len(weights) and _is_still(run, times, duals, weights):
+            trouble = ""
+            break
+        if trouble := stretch.trouble:
+            break
+    else:
+        trouble = "no float holds a later time, and w is still turning" * (end == math.inf)
+    if len(weights):
+        log10_step = times[: len(weights)]
         with np.errstate(over="ignore"):
             rows = Trace(10.0**log10_step, log10_step, weights, *run.problem.measure(weights))
-        run = replace(run, trace=Trace.join(run.trace, rows), dual=states[-1][0])
-    if finished:
+        trace = Trace.join(run.trace, rows)
+        run = replace(run, trace=trace, dual=duals[-1], jumps_from=stretch.jumps_from)
+    return run, trouble
+
+
+def _is_still(run: Run, times: Array, duals: Array, weights: Array) -> bool:
+    """Whether the direction has hardly turned while the share of the start in it halved.
+
+    It then has about as far to go. z must be still too: at small p, w points along one axis for
+    ages while another entry of z catches up unseen.
+    """
+    psi, growth, paths = run.potential, 1.0, [weights]
+    if min(times[len(weights) - 1], (run.problem.rows @ weights[-1]).min()) < _STILL_FROM:
+        return False
+    if isinstance(psi, Potential):
+        growth, paths = max(1.0, max(1.0, psi.p - 1) / (psi.beta - 1)), [weights, duals]
+    doublings = np.log2(norm(weights, math.inf))
+    before = np.flatnonzero(doublings <= doublings[-1] - growth)
+    return len(before) > 0 and all(
+        degrees_between(path[before[-1] :], path[-1]).max() < STILL_DEGREES for path in paths
+    )
+
+
+def _ended(run: Run, trouble: str) -> Run:
+    if not trouble:
         return replace(run, status="finished", cause="")
-    cause = f"The fast-forward ends at t = 10^{run.trace.log10_step[-1]:.3g}: {trouble}."
-    return replace(run, status="stopped", cause=cause)
-
-
-def _tau(log10_step: float | Array) -> Array:
-    return np.logaddexp(0.0, log10_step * math.log(10))
+    when = time_label(float(run.trace.log10_step[-1]))
+    return replace(run, status="stopped", cause=f"The fast-forward ends at t = {when}: {trouble}.")
 
 
 @cache
 def _recorded() -> Array:
-    """log10 t of the rows to record: geometric, rounded to whole decades where they are near."""
-    times = 2.0 ** (
-        np.arange(-2 * _ROWS_PER_DOUBLING, 14 * _ROWS_PER_DOUBLING) / _ROWS_PER_DOUBLING
+    """log₁₀ t of the rows to record, as round numbers: geometric to 100, and then its logarithm."""
+    spread = 2.0 ** (
+        np.arange(-2 * _ROWS_PER_DOUBLING, 9 * _ROWS_PER_DOUBLING) / _ROWS_PER_DOUBLING
     )
-    times = np.where(times > 24, np.round(times), np.round(times * 8) / 8)
-    return np.union1d(times, [*range(1, 31), 50, 100, 300, 1000])
+    near, powers = spread[spread < 100], spread[(spread > 2) & (spread < 300)]
+    near = np.where(near > 24, np.round(near), np.round(near * 8) / 8)
+    far = [float(f"{10**power:.2g}") for power in powers[powers < 10]]
+    far += [float(f"1e{power:.0f}") for power in [*powers[powers >= 10], *range(2, 31)]]
+    return np.unique([*near, *range(1, 31), 50, 300, *far])
 
 
 def _times(start: float, end: float) -> Array:
     times = _recorded()
-    return np.append(times[(times > start + 1e-6) & (times < end - 1e-6)], end)
+    return np.append(times[(times > start + 1e-6) & (times < end * (1 - 1e-9) - 1e-6)], end)

@@ -8,11 +8,11 @@ from mdcore.linear.simd import compiled
 
 # Why `advance` returned, and the entries of its `place`.
 RESTING, CHATTERS, CANCELLED, STUCK = range(4)
-TAU, SPAN, MEASURED, SHRUNK, WORK, DONE = range(6)
+CLOCK, SPAN, MEASURED, CHATTER_ENDS, SHRUNK, WORK, DONE = range(7)
 
 _MOST_CANCELLED = 1e8  # Pulls this many times z leave too few digits in their sum.
-_CHATTER_SPAN = 4e-4  # Chatter is measured anew after this much of τ, times τ²,
-_CHATTER_ENDS = 32.0  # up to the τ at which rounding swallows an exact step.
+_CHATTER_SPAN = 4e-4  # Chatter is measured anew after this much of τ, times τ².
+_FADED = 20.0  # After this many e-folds of w, nothing is left of the start.
 
 
 @compiled
@@ -20,19 +20,22 @@ def advance(
     flow: Flow,
     tolerance: float,
     peak: float,
-    taus: Array,
+    goals: Array,
     until: float,
     place: Array,
     state: Array,
     out: Array,
 ) -> int:
-    """Write z and w at each of `taus` into `out`, until place[WORK] Newton steps reach `until`.
+    """Write z and w at each of `goals` into `out`, until place[WORK] Newton steps reach `until`.
 
     `peak` is the size of z at the start. After CHATTERS, the caller sets the flow's offsets anew.
     """
-    while place[DONE] < len(taus) and place[WORK] < until:
-        done, tau = int(place[DONE]), place[TAU]
-        goal = taus[done]
+    while place[DONE] < len(goals) and place[WORK] < until:
+        done, tau = int(place[DONE]), place[CLOCK]
+        goal = goals[done]
+        if flow.origin and flow.p > 2 and (flow.beta - 1) * tau < _FADED * (flow.p - 1):
+            # What is left of the start may be too small in z to count as error, and large in w.
+            place[SPAN] = min(place[SPAN], 1 / (flow.beta - 1))
         length = (goal - tau) / math.ceil((goal - tau) / place[SPAN])
         trial, work, error, pulled, stiffness = step(flow, tau, length, state)
         place[WORK] += work
@@ -40,18 +43,17 @@ def advance(
         place[SHRUNK] = min(1.0, 1e2 * largest(state[0]) / peak)
         error = error * place[SHRUNK] if error < math.inf else math.inf
         place[SPAN] = length * min(4.0, max(0.2, 0.85 * (tolerance / (error + 1e-300)) ** 0.25))
-        if pulled > _MOST_CANCELLED:
+        if pulled * place[SHRUNK] > _MOST_CANCELLED:
             return CANCELLED
         if error <= tolerance:
-            tau = place[TAU] = tau + length
+            tau = place[CLOCK] = tau + length
             for j in range(state.shape[1]):
                 state[0, j], state[1, j], state[2, j] = trial[0, j], trial[1, j], trial[2, j]
                 out[done, 0, j], out[done, 1, j] = trial[0, j], trial[1, j]
             place[DONE] += goal - tau < 1e-9 * length + 1e-15 * goal
             # Exact steps chatter where one of them is stiff, and there are e^τ to a unit of τ.
-            if not (
-                flow.p > 2 and tau < _CHATTER_ENDS and stiffness > 0.1 * length * math.exp(tau)
-            ):
+            stiff = (0.1 if flow.p > 2 else 2.0) * length * math.exp(tau)
+            if not (tau < place[CHATTER_ENDS] and stiffness > stiff):
                 flow.offsets[:], place[MEASURED] = 0.0, -math.inf
             # Each new measure jolts the flow, and too many would hold its steps short.
             elif tau - place[MEASURED] > 0.1 * _CHATTER_SPAN * tau**2:

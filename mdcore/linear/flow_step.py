@@ -4,6 +4,11 @@ The method is the L-stable SDIRK of order 4 in Hairer and Wanner, Solving Ordina
 Equations II, Table IV.6.5. Each stage  z = z̃ − h∇L(w)  is the minimum of the convex function
 F(w) = ψ(w) − z̃·w + hL(w), so Newton's method with a line search finds it even where w(z) is
 vertical, which is where general stiff solvers stall.
+
+Far out, w grows like τ. There the clock is x = log(τ/τ₀), and the state is w/eˣ with its mirror
+image, which comes to rest:  dz/dx = −(β − 1)z + τ e^(τ − βx) (η/n) Σ exp(−eˣaᵢ·w) eˣaᵢ.
+Past τ = SHARPEST the sum is held as it is then. It acts as a hard minimum over the margins, to
+within 1/SHARPEST, and a sharper one would be lost in their rounding.
 """
 
 import math
@@ -30,6 +35,8 @@ _TIMES = _STAGES.sum(axis=1)
 _ERROR = _STAGES[-1] - np.array([59 / 48, -17 / 96, 225 / 32, -85 / 12, 0])
 _NEWTON_STEPS = 30
 _NEWTON_TOLERANCE = 1e-14  # on the squared decrement, relative to z·w
+_FAINT = 1e-6  # relative to the largest entry of z
+SHARPEST = 1e6
 
 
 class Flow(NamedTuple):
@@ -39,6 +46,7 @@ class Flow(NamedTuple):
     beta: float
     log_rate: float  # log(η/n)
     offsets: Array  # added to each row's margin
+    origin: float = 0.0  # τ₀ if the clock is x, and 0 if it is τ
 
 
 class Room(NamedTuple):
@@ -217,6 +225,24 @@ def stage(
     return -_NEWTON_STEPS
 
 
+@inlined
+def _place_faint(flow: Flow, anchor: Array, z: Array, w: Array, pulls: Array) -> None:
+    """Set each entry whose z is too faint for F to notice straight from the stage's equation.
+
+    At p = 10 a weight 3% of the largest is that faint. One that holds up a margin stays as it is.
+    """
+    z_scale, w_scale = largest(z), largest(w)
+    for j in range(len(z)):
+        if abs(z[j]) < _FAINT * z_scale:
+            wanted, bend = anchor[j], 0.0
+            for i in range(len(pulls)):
+                wanted += pulls[i] * flow.rows[i, j]
+                bend += pulls[i] * flow.rows[i, j] ** 2
+            weight = math.copysign(w_scale * abs(wanted / z_scale) ** (1 / (flow.p - 1)), wanted)
+            if bend * abs(weight - w[j]) <= 0.01 * abs(wanted):
+                z[j], w[j] = wanted, weight
+
+
 class Outcome(NamedTuple):
     state: Array
     work: int  # Newton steps
@@ -226,13 +252,16 @@ class Outcome(NamedTuple):
 
 
 @compiled
-def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
-    """Advance `state`, whose rows are z, w and dw/dτ, from τ to τ + span."""
+def step(whole: Flow, clock: float, span: float, state: Array) -> Outcome:
+    """Advance `state`, whose rows are z, w and the velocity of w, from `clock` by `span`."""
+    rows = np.empty(whole.rows.shape) if whole.origin else whole.rows
+    flow = Flow(rows, whole.loss, whole.p, whole.beta, whole.log_rate, whole.offsets, whole.origin)
+    kept = 1 / (1 + (flow.beta - 1) * span / 4) if flow.origin else 1.0  # of z, by each stage
     z0, w0 = state[0], state[1]
     result = state.copy()
     z, w, velocity = result[0], result[1], result[2]
     changes, anchor = np.zeros((5, len(z))), np.empty(len(z))  # span·dz/dτ at each stage
-    by_row = np.empty((3, len(flow.rows)))
+    by_row, faded = np.empty((3, len(flow.rows))), np.empty(len(z))
     room, work = room_for(flow.rows), 0
     for s in range(5):
         _combine(anchor, z0, 0.0, z0)
@@ -240,11 +269,25 @@ def step(flow: Flow, tau: float, span: float, state: Array) -> Outcome:
             _add(anchor, _STAGES[s, earlier], changes[earlier])
         _combine(w, w0, _TIMES[s] * span, velocity)
         mirror(w, flow.p, flow.beta, z)
-        log_h = flow.log_rate + tau + _TIMES[s] * span + math.log(span / 4)
-        taken = stage(flow, log_h, anchor, z, w, by_row, room)
+        now = clock + _TIMES[s] * span
+        log_h = flow.log_rate + math.log(kept * span / 4)
+        if flow.origin:
+            x = min(now, math.log(SHARPEST / flow.origin))
+            growth = math.exp(x)
+            log_h += flow.origin * growth + math.log(flow.origin * growth) - flow.beta * x
+            for i in range(len(rows)):
+                for j in range(len(z)):
+                    rows[i, j] = growth * whole.rows[i, j]
+        else:
+            log_h += now
+        for j in range(len(z)):
+            faded[j] = kept * anchor[j]
+        taken = stage(flow, log_h, faded, z, w, by_row, room)
         work += abs(taken)
         if taken < 0:
             return Outcome(result, work, math.inf, 0.0, 0.0)
+        if flow.origin and flow.p > 2:
+            _place_faint(flow, faded, z, w, by_row[1])
         for j in range(len(z)):
             changes[s, j] = 4 * (z[j] - anchor[j])
             velocity[j] = (w[j] - w0[j]) / (_TIMES[s] * span)

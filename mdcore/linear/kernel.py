@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mdcore.checks import Array
 from mdcore.linear import simd
 from mdcore.linear.compiled_maps import absolute_sum, dot, inverse
-from mdcore.linear.losses import EXPONENTIAL, HINGE, POLYNOMIAL, SQUARE
+from mdcore.linear.losses import EXPONENTIAL, HINGE, KINK, POLYNOMIAL, SQUARE
 from mdcore.linear.simd import LANES, compiled, inlined, summing
 
 LARGEST_WEIGHT = 1e150  # Beyond it a margin may overflow.
@@ -129,7 +129,7 @@ def pull_and_value(loss: int, margins: Array, shift: float, pulls: Array, values
             pulls[i], values[i] = -2.0 * margins[i], margins[i] ** 2
     elif loss == HINGE:
         for i in range(len(margins)):
-            pulls[i], values[i] = 1.0 * (margins[i] < 1.0), max(0.0, 1.0 - margins[i])
+            pulls[i], values[i] = 1.0 * (margins[i] < KINK), max(0.0, 1.0 - margins[i])
     elif loss == POLYNOMIAL:
         scale = simd.exp(shift)
         for i in range(len(margins)):

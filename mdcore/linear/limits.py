@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mdcore.checks import Array
 from mdcore.linear.norms import conjugate, divide, duality_map, norm
+from mdcore.notation import superscript
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Rate:
 
     def __str__(self) -> str:
         base, size = "(log t)" if self.of_log else "t", abs(self.exponent)
-        return "1/" * (self.exponent < 0) + (base if size == 1 else f"{base}^{size:.3g}")
+        return "1/" * (self.exponent < 0) + (base if size == 1 else base + superscript(size))
 
 
 @dataclass(frozen=True)

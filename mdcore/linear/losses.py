@@ -10,6 +10,7 @@ from mdcore.checks import Array
 # How the compiled code tells the losses apart.
 EXPONENTIAL, LOGISTIC, SQUARE, HINGE, POLYNOMIAL = range(5)
 _TINY = 1e-300  # stands in for a loss of exactly 0, so that its logarithm is finite
+KINK = 1 - 1e-12  # The hinge is flat from here: ten steps of 0.1 add up to just short of 1.
 
 
 @dataclass(frozen=True)

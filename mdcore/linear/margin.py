@@ -144,7 +144,7 @@ class MarginSolver:
             if bounds.lower > 0:
                 self._feasible = bounds.direction
             elif (A @ self._feasible).min() <= 0:
-                self._feasible = _separator(A, self._should_stop)
+                self._feasible = separator(A, self._should_stop)
             bounds.search(interior.iterates(A, p, self._feasible), lambda: bounds.gap < _BEST_GAP)
         return bounds
 
@@ -163,7 +163,7 @@ class MarginSolver:
         return MaxMargin(p, direction, lower * self._scale, gap, dual, support)
 
 
-def _separator(A: Array, should_stop: Callable[[], bool] | None) -> Array:
+def separator(A: Array, should_stop: Callable[[], bool] | None) -> Array:
     """Some w with Aw > 0, by a linear program in variables that make A well conditioned."""
     columns = divide(1.0, np.abs(A).max(axis=0))
     U, sizes, Vt = np.linalg.svd(unit(A * columns, math.inf), full_matrices=False)

@@ -77,7 +77,7 @@ def _sinh(numbers: Array, z: Array, w: Array) -> None:
 class Hyperbolic(MirrorMap):
     """w = sinh z. Large weights move fastest, which leads to the ℓ1 max margin."""
 
-    source = "Pesme et al. (2024)"
+    flow_only, source = True, "Pesme et al. (2024)"
 
     @property
     def norm(self) -> Norm:
@@ -103,7 +103,7 @@ def _asinh(numbers: Array, z: Array, w: Array) -> None:
 class Cosh(MirrorMap):
     """ψ(w) = Σ cosh wⱼ, so w = asinh z. Large weights stall, which leads to the ℓ∞ max margin."""
 
-    source = "Pesme et al. (2024)"
+    flow_only, source = True, "Pesme et al. (2024)"
 
     @property
     def norm(self) -> Norm:

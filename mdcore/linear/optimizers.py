@@ -24,13 +24,14 @@ class _Direct(UpdateRule):
                 f"{self.title} is for classification, not the {problem.loss.name} loss."
             )
 
-    def _predict(self, loss: Loss, source: str, exponent: float) -> Prediction:
+    def _predict(self, loss: Loss, source: str, exponent: float, caveat: str = "") -> Prediction:
         if not loss.exponential_tail:
             return no_prediction(f"{self.title} under the {loss.name} loss")
-        limit, proved = Limit(self.norm), loss.code == EXPONENTIAL
-        note = f"By {source}, it reaches the {limit.name}."
-        note += " The rate is for the exponential loss, which this one nears." * (not proved)
-        return Prediction(limit, note, Rate(exponent))
+        limit, rate = Limit(self.norm), Rate(exponent)
+        note = f"By {source}, it reaches the {limit.name}, at {rate} up to logarithms.{caveat}"
+        if loss.code != EXPONENTIAL:
+            note += " The rate is for the exponential loss, which this one nears."
+        return Prediction(limit, note, rate)
 
 
 @compiled
@@ -75,7 +76,8 @@ class SteepestDescent(_Direct):
         return Code.of(_steepest, self.eta, self.p)
 
     def predict(self, loss: Loss) -> Prediction:
-        return self._predict(loss, "Gunasekar et al. (2018) and Nacson et al. (2019)", -0.5)
+        caveat = " That is the rate of ℓ2; in this norm it is only measured here." * (self.p != 2)
+        return self._predict(loss, "Gunasekar et al. (2018) and Nacson et al. (2019)", -0.5, caveat)
 
 
 @compiled
@@ -99,7 +101,8 @@ class Adam(_Direct):
     """Full-batch Adam with the step size η/√(1 + t), where 0/0 is 0.
 
     At ε = 0 it reaches the ℓ∞ max margin (Zhang et al., 2024). Otherwise the gradient soon falls
-    below ε, and that bias is lost. At the usual β₂ = 0.999 it takes about ten times as long.
+    below ε, and that bias is lost: with a small constant step it then reaches the ℓ2 max margin
+    (Wang et al., 2022). At the usual β₂ = 0.999 it takes about ten times as long.
     """
 
     epsilon: float = 1e-8
@@ -125,8 +128,15 @@ class Adam(_Direct):
         return Code.of(_adam, self.eta, self.epsilon, *self.betas)
 
     def predict(self, loss: Loss) -> Prediction:
-        if self.epsilon or self.betas[0] > self.betas[1]:
-            return no_prediction("Adam with ε > 0" if self.epsilon else "Adam with β₁ > β₂")
+        if self.epsilon and loss.exponential_tail:
+            note = (
+                "Once the gradient is below ε, Adam's ℓ∞ bias is lost. Wang et al. (2022) prove "
+                "that a small constant step then leads to the ℓ2 max margin. This one's step "
+                "decays, so no target is drawn."
+            )
+            return Prediction(None, note, None, False)
+        if self.betas[0] > self.betas[1]:
+            return no_prediction("Adam with β₁ > β₂")
         return self._predict(loss, "Zhang et al. (2024)", -0.25)
 
 

@@ -20,6 +20,7 @@ class MirrorMap(ABC):
     """What mirror descent needs of a potential. `mirror_maps.py` has more of them."""
 
     source = ""  # who proved that MD reaches the max margin in `norm`; "" if nobody has
+    flow_only = False  # whether they proved it of the mirror flow, and not of steps
     homogeneous = False  # a power of its norm, as Theorem 13 assumes
 
     @property

@@ -9,6 +9,7 @@ import numpy as np
 
 from mdcore import checks
 from mdcore.checks import Array
+from mdcore.linear import step_sizes
 from mdcore.linear.general_loop import Code
 from mdcore.linear.limits import Limit, Norm, Prediction, Rate, no_prediction
 from mdcore.linear.losses import EXPONENTIAL, Loss
@@ -182,11 +183,14 @@ class Rule(UpdateRule):
     def stable_step(self, problem: Problem, w0: Array) -> float:
         """It is cut where the loss starts above 1, and for small batches."""
         psi, margins = self.potential, problem.rows @ w0
-        if isinstance(psi, Potential):
-            log_step = _power_step(psi, problem, w0, self.warm_start or not self.normalized)
-        else:
+        plain = self.warm_start or not self.normalized
+        if not isinstance(psi, Potential):
             log_step = float(np.log(psi.stable_step(problem.rows, w0))) - problem.loss.regression
-        if problem.loss.code == EXPONENTIAL and (self.warm_start or not self.normalized):
+        elif plain:
+            log_step = step_sizes.plain_step(psi, problem, w0)
+        else:
+            log_step = step_sizes.normalized_step(psi, problem, w0, self.decay)
+        if problem.loss.code == EXPONENTIAL and plain:
             start = -margins.min() if self.batch else problem.loss.log_total(margins)
             log_step -= max(0.0, float(start))
         if self.batch:
@@ -206,40 +210,18 @@ class Rule(UpdateRule):
         rate = Rate(-0.5 if self.decay else -1) if self.normalized else Rate(-1, of_log=True)
         note = f"By {psi.source}, MD with a small enough η reaches the {limit.name}."
         proved = not self.batch or (euclidean and loss.exponential_tail)
+        if psi.flow_only:
+            note = (
+                f"{psi.source} prove that the mirror flow reaches the {limit.name}. For steps of "
+                "a fixed size that is only observed."
+            )
+            proved = False
         if self.batch:
             note = (
                 f"The batches' noise dies with the loss, which leaves MD and the {limit.name}. "
-                "That is proved for p = β = 2 and an exponential tail (Nacson et al., 2019)."
+                "Nacson, Srebro and Soudry (2019) prove that for p = β = 2, an exponential tail "
+                "and almost all data."
             )
         return Prediction(
             limit, note, rate if euclidean and loss.exponential_tail else None, proved
         )
-
-
-def _power_step(psi: Potential, problem: Problem, w0: Array, plain: bool) -> float:
-    """The logarithm of a step size at which the loss's curvature stays below the potential's.
-
-    With C = maxᵢ‖aᵢ‖_q, η = (β/p)/C^β changes no margin by more than 1 in a first step from
-    zero, whatever the data's units. It is cut where the inverse mirror map is steep (p or β
-    below 2, or β below p). docs/mathematics.md has the reasons.
-    """
-    radius = psi.norm.radius(problem.rows)
-    log_step = math.log(psi.beta / psi.p) - psi.beta * math.log(radius)
-    log_step += math.log(min(1.0, psi.p - 1, psi.beta - 1))
-    reach = radius * float(psi.norm(w0))
-    if problem.loss.regression:
-        return log_step + _regression_factor(psi, problem, reach)
-    log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, reach))
-    log_step -= problem.loss.summed * math.log(problem.n)
-    if problem.loss.decreasing and plain:
-        log_step -= max(0.0, psi.p - max(2.0, psi.beta)) * math.log(3)
-    return log_step
-
-
-def _regression_factor(psi: Potential, problem: Problem, reach: float) -> float:
-    """In logarithms. Predictions are as large as the labels, and the square's curvature is 2."""
-    size = float(np.abs(problem.y).max()) or reach or 1.0
-    if psi.beta < 2:
-        size = 4 * max(size, reach)
-    halvings = 1 + max(0.0, psi.p - max(2.0, psi.beta))
-    return (psi.beta - 2) * math.log(size) - halvings * math.log(2)

@@ -1,5 +1,6 @@
 """The result of running one rule: its recorded path, and the history measured on it."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -62,12 +63,13 @@ class Run:
     rule: UpdateRule
     w0: Array
     trace: Trace
-    dual: Array  # z at the last row, which w may no longer determine after rounding
+    dual: Array  # z at the last row, which w may not determine; scaled down if it would overflow
     steps: int
     status: Status = "finished"
     cause: str = ""
     warm_steps: int | None = 0  # MD steps before N-MD began; None if it has not begun
     memory: Array | None = None  # what else the rule keeps between steps
+    jumps_from: float = math.inf  # log₁₀ t past which only smaller steps would follow the flow
 
     @property
     def potential(self) -> MirrorMap:
@@ -124,10 +126,11 @@ class Run:
                     bregman = self.rule.direction_divergence(np.asarray(target), trace.weights)
                 elif isinstance(psi, Potential):
                     bregman = psi.bregman(target, trace.weights)
+        flow = np.where(trace.log10_step > self.jumps_from, "small-step flow", "flow")
         return {
             "step": trace.step,
             "log10_step": trace.log10_step,
-            "phase": np.where(trace.step <= self.steps, "exact", "flow"),
+            "phase": np.where(trace.step <= self.steps, "exact", flow),
             "log_loss": trace.log_loss,
             "norm": size,
             "margin": divide(trace.worst, size),

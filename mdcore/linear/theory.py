@@ -20,10 +20,15 @@ class Coverage:
 
 
 def bregman_rate(rule: PowerRule) -> Rate | None:
-    """The upper bound on the Bregman divergence: Corollary 19 for MD, Theorem 22 for N-MD."""
+    """The slope to expect of the Bregman divergence: Corollary 19 for MD, Theorem 22 for N-MD.
+
+    The corollary's exponent β − 1 is false above min(2, p), and is capped there. Two support points
+    may keep the angle at 1/log t for every β, and the divergence is then that to the power 2, or
+    to the power p beside an axis. docs/mathematics.md has both counter-examples.
+    """
     beta = rule.psi.beta
     if not rule.normalized:
-        return Rate(1 - beta, of_log=True)
+        return Rate(-min(beta - 1, 2.0, rule.psi.p), of_log=True)
     if rule.decay > 0 and beta < BETA_LIMIT:
         return Rate(-(3 * beta - 1 - beta**2) / 2, of_log=False)
     return None
@@ -53,7 +58,7 @@ def coverage(run: Run, solvable: bool) -> Coverage:
         prediction = run.rule.predict(loss)
         coverage = Coverage(prediction.proved, prediction.note)
     descends = rule or (run.rule.has_flow and not run.rule.batch)
-    if descends and _loss_rose(run):
+    if descends and loss_rose(run):
         caveat = "The loss rose on the way, so η is larger than the proof allows."
         return Coverage(False, f"{coverage.note} {caveat}")
     return coverage
@@ -66,10 +71,13 @@ def _plain(run: Run, rule: PowerRule) -> Coverage:
     if not run.problem.loss.exponential_tail:
         return Coverage(False, "The hinge loss has no implicit bias (Example 1).")
     note = "By Theorem 13, MD with a small enough η reaches the target from any start"
-    if run.problem.loss.code == EXPONENTIAL:
-        rate = bregman_rate(rule)
-        return Coverage(True, f"{note}, and the divergence falls at least like {rate}.")
-    return Coverage(True, f"{note}. The rate is proved for the exponential loss only.")
+    rate, beta = bregman_rate(rule), rule.psi.beta
+    if run.problem.loss.code != EXPONENTIAL:
+        return Coverage(True, f"{note}. The paper gives a rate for the exponential loss only.")
+    if rate and rate.exponent > 1 - beta:
+        wrong = f"Corollary 19's rate is false at β = {beta:g}: on some data the divergence falls"
+        return Coverage(True, f"{note}. {wrong} only like {rate}.")
+    return Coverage(True, f"{note}. By Corollary 19, the divergence falls at least like {rate}.")
 
 
 def _normalized(run: Run, rule: PowerRule) -> Coverage:
@@ -89,7 +97,7 @@ def _normalized(run: Run, rule: PowerRule) -> Coverage:
     return Coverage(True, f"{note} {bregman_rate(rule)}.")
 
 
-def _loss_rose(run: Run) -> bool:
+def loss_rose(run: Run) -> bool:
     """Lemma 3: under a small enough step the loss never rises."""
     exact = run.trace.log_loss[run.trace.step <= run.steps]
     log_loss = np.append(run.problem.measure(run.w0[None])[0], exact)

@@ -6,7 +6,7 @@ from scipy.integrate import solve_ivp
 
 from mdcore import Potential, descend, fast_forward, max_margin
 from mdcore.data import samplers
-from mdcore.linear import flow
+from mdcore.linear import power_flow
 from tests.examples import OPENING_W0, OPENING_X, OPENING_Y, distance
 
 
@@ -96,13 +96,14 @@ def test_a_start_that_points_the_wrong_way_passes_through_zero():
     assert fast_forward(near, 100).status == "finished"
 
 
-def test_the_flow_ends_where_exact_steps_would_go_wild():
+def test_where_exact_steps_would_go_wild_the_small_step_flow_goes_on():
     X, y = samplers.plane(30, 0.01, "uniform", 0)
     data = np.column_stack([X + 3, np.ones(30)]), y
     far = fast_forward(
         descend(*data, Potential(10, 1.5), loss="logistic", step_size=1e-3, steps=10**4)
     )
-    assert (far.status, "jump" in far.cause) == ("stopped", True)
+    assert (far.status, far.trace.log10_step[-1]) == ("finished", 100)
+    assert [*far.history.phase.unique()] == ["exact", "small-step flow"]
 
 
 def test_balanced_pulls_stay_at_zero():
@@ -112,7 +113,7 @@ def test_balanced_pulls_stay_at_zero():
 
 def test_a_spent_budget_ends_at_a_trustworthy_time(monkeypatch):
     whole = fast_forward(opening(3), 100)
-    monkeypatch.setattr(flow, "_MOST_NEWTON_STEPS", 500)
+    monkeypatch.setattr(power_flow, "_MOST_NEWTON_STEPS", 500)
     cut = fast_forward(opening(3), 100)
     assert cut.status == "stopped"
     assert "budget" in cut.cause
