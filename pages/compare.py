@@ -26,7 +26,7 @@ with st.sidebar:
 sharing.header(
     bench,
     "What do other optimizers prefer?",
-    "All start at one point and all fit the data, but each maximizes a margin of its own, at its "
-    "own speed. **Watch the two Adams**: they differ only in ε.",
+    "All start at one point, but each heads for a margin of its own, at its own speed. "
+    "**Press play**, and watch the race.",
 )
 stage(bench, comparison, NORMS)

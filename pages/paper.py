@@ -2,14 +2,12 @@ from typing import Any
 
 import streamlit as st
 
-from mdcore.experiments.paper import CITATION, EXHIBITS, LARGEST_SEED, run_exhibit
-from mdcore.figures.exhibits import before_computing, exhibit_figures
+from mdcore.experiments.paper import CITATION, EXHIBITS, LARGEST_SEED, recorded_claims, run_exhibit
+from mdcore.figures.exhibits import before_computing, claims_figure, exhibit_figures
 from mdcore.tasks import Report
 from mdcore.ui import address, stage, tab
 from mdcore.ui.widgets import button, kept, number, pills
 from mdcore.ui.workbench import open_on_its_page
-
-ASKED, MOST_ASKED = "paper.asked", 40
 
 address.follow(exhibit="figure-2", seed=0)
 page = tab.current()
@@ -38,15 +36,6 @@ def chosen() -> tuple[str, int]:
     return shelf.get("paper.exhibit", str, name), shelf.get("paper.seed", int, seed)
 
 
-def asked() -> list[tuple[str, int]]:
-    return shelf.get(ASKED, list[tuple[str, int]], [])
-
-
-def ask() -> None:
-    page.desk.forget(f"paper.{chosen()[0]}")  # in case it was stopped
-    shelf.put(ASKED, [*dict.fromkeys([*asked(), chosen()])][-MOST_ASKED:])
-
-
 def open_scene() -> None:
     name, seed = chosen()
     open_on_its_page(page, EXHIBITS[name].scene(seed))
@@ -58,12 +47,9 @@ def compute(report: Report) -> Any:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     seed = kept(number, "Seed", "paper.seed", 0, min_value=0, max_value=LARGEST_SEED, width=130)
-    button("Compute", ask, type="primary", icon=":material/play_arrow:")
     button("Open this scene", open_scene, icon=":material/open_in_new:")
 
-if (name, seed) in asked():
-    stage.computed(
-        f"paper.{name}", seed, "Computing", compute, lambda: before_computing(exhibit, "")
-    )
-elif figures := before_computing(exhibit, "Press Compute to see our table here."):
-    stage.gallery(f"paper.{name}", figures)
+stage.computed(
+    "paper.figures", (name, seed), "Computing", compute, lambda: before_computing(exhibit)
+)
+stage.gallery("paper.claims", claims_figure(recorded_claims()))

@@ -23,11 +23,12 @@ sharing.header(
     bench,
     "In regression, the start matters",
     "Many weights fit this data exactly. Mirror descent ends at the one closest to its start, "
-    "as its own potential measures it. **Change the start**, and the targets move.",
+    "as its own potential measures it.",
 )
 square, starts, hinge = tabs("regression.tab", regression_tabs.TABS)
 if square.open:
     with square:
+        st.markdown("**Change the start** in the sidebar, and the targets move.")
         stage(bench, regression)
 if starts.open:
     with starts:

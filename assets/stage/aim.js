@@ -26,7 +26,9 @@ export class Aim {
 
   drag(pixel) {
     const [x, y] = (this.place = this.plane.view.toData(pixel));
-    this.plane.panel.shapes.at(-1).line = [-y, x, 0];
+    const own = this.plane.panel.shapes.at(-1);
+    const facing = Math.sign(x * own.line[1] - y * own.line[0]) || 1;
+    own.line = [-y * facing, x * facing, 0];
     this.plane.draw();
   }
 

@@ -2,8 +2,9 @@
 
 import { button, card, download, html } from "./dom.js";
 import { Plot } from "./plot/plot.js";
+import { typesetTags } from "./words/typeset.js";
 
-const MARGIN = { t: 6, r: 16, b: 40, l: 52 };
+const MARGIN = { t: 8, r: 18, b: 42, l: 66 };
 let plotly = null;
 
 // Streamlit's own charts overwrite window.Plotly, so this copy is kept by reference.
@@ -23,7 +24,7 @@ export class Chart {
     const { scale } = stage.theme;
     this.margin = Object.fromEntries(Object.entries(MARGIN).map(([side, size]) => [side, size * scale]));
     const inset = `inset:${Object.values(this.margin).join("px ")}px`;
-    this.body = html("div", { class: `ml-plot ${panel.tall ? "ml-tall" : ""}`, role: "img", style: panel.height ? `height:${panel.height}px` : null }, this.plot.element, html("div", { class: "ml-window", style: inset }, this.veil));
+    this.body = html("div", { class: "ml-plot", role: "img", style: panel.height ? `height:${panel.height}px` : null }, this.plot.element, html("div", { class: "ml-window", style: inset }, this.veil));
     this.card = card("chart", this.body);
     this.element = this.card.element;
     this.card.tools.append(
@@ -65,6 +66,12 @@ export class Chart {
     if (!this.panel || !this.size?.width) return;
     this.plot.draw(this.traces(), this.layout(), this.size, this.stage.theme);
     this.seek();
+    this.refocus();
+  }
+
+  refocus() {
+    const { focused } = this.stage;
+    this.plot.dim(focused === null ? [] : this.runs.filter((_, k) => k !== focused).map((run) => run.color));
   }
 
   zoomTo(zoom) {
@@ -88,8 +95,8 @@ export class Chart {
     const layout = {
       ...size,
       shapes,
-      xaxis: { ...xaxis, ...grid },
-      yaxis: { ...yaxis, ...grid },
+      xaxis: { ...xaxis, ...grid, ticktext: xaxis.ticktext?.map(typesetTags) },
+      yaxis: { ...yaxis, ...grid, ticktext: yaxis.ticktext?.map(typesetTags) },
       title: { text: this.panel.title, x: 0.02 },
       font: { color: text, family: "Helvetica, Arial, sans-serif", size: 13 },
       margin: { l: 70, r: 20, t: 44, b: 52 },
@@ -98,7 +105,7 @@ export class Chart {
       showlegend: true,
     };
     const shadow = ["1px 1px", "-1px 1px", "1px -1px", "-1px -1px", "2px 0", "-2px 0"].map((side) => `${side} 1px ${background}`).join();
-    const data = this.traces().map((trace) => ({ ...trace, textfont: { shadow, weight: 600 } }));
+    const data = this.traces().map((trace) => ({ ...trace, textfont: { ...trace.textfont, shadow, weight: 600 } }));
     plotly ??= await loadPlotly().catch(() => this.stage.port.warn("The file could not be made without the server. Try again."));
     const address = await plotly?.toImage({ data, layout }, { format: "svg", ...size });
     if (address) download(`${this.panel.name}.svg`, "image/svg+xml", decodeURIComponent(address.slice(address.indexOf(",") + 1)));

@@ -6,6 +6,7 @@ type Attributes = Record<string, unknown>;
 export function html<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes?: Attributes, ...children: Content[]): HTMLElementTagNameMap[Tag];
 export function svg(tag: string, attributes?: Attributes, ...children: Content[]): SVGElement;
 export function format(value: number | string | null | undefined, digits?: number): string;
+export function powerOfTen(exponent: number): string;
 export function say(element: Element, text: string): void;
 export function button(content: Content | Content[], label: string, onclick: () => void, attributes?: Attributes): HTMLButtonElement;
 export function icon(path: string): SVGElement;

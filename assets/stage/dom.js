@@ -42,9 +42,8 @@ export function swatch(run) {
   return svg("svg", { width: 26, height: 10, "aria-hidden": true }, svg("line", { ...line, ...dashes }));
 }
 
-// A run's line and name, and its mark if the name does not give it.
 export function legend(run) {
-  return [swatch(run), run.label + (run.mark && !run.label.includes("p = ") ? ` (${run.mark})` : "")];
+  return [swatch(run), run.label];
 }
 
 export function format(value, digits = 6) {
@@ -52,8 +51,14 @@ export function format(value, digits = 6) {
   if (typeof value === "string") return value;
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
-  const text = size !== 0 && (size < 1e-4 || size >= 1e7) ? rounded.toExponential() : String(rounded);
-  return text.replace(/^-/, "−");
+  if (size === 0 || (size >= 1e-4 && size < 1e7)) return String(rounded).replace("-", "−");
+  const [factor, exponent] = rounded.toExponential().split("e");
+  return `${factor.replace("-", "−")}×${powerOfTen(Number(exponent))}`.replace(/^(−?)1×/, "$1");
+}
+
+export function powerOfTen(exponent) {
+  if (exponent === 0 || exponent === 1) return String(10 ** exponent);
+  return `10${String(exponent).replace("-", "⁻").replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit])}`;
 }
 
 export function download(name, type, content) {

@@ -8,6 +8,11 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
 const KEYS =
   "Arrows move · Enter adds a point or lets go · N and P select the next and previous point · " +
   "F flips the class · Delete removes · Ctrl+Z undoes";
+const HELP = {
+  mouse: "Click to add a point, drag one to move it, and right-click to delete it.",
+  touch: "Tap to add a point, and drag one to move it. Erase deletes them.",
+  keys: KEYS,
+};
 const BETWEEN_HINTS_MS = 40; // about a dragged point
 const ON_A_POINT = 8; // pixels, within which a tap does not add another
 
@@ -26,7 +31,9 @@ export class Editor {
     this.bar = html("span", { class: "ml-editing" }, group, this.clearButton);
     plane.card.tools.append(this.bar);
     this.voice = html("p", { class: "ml-unseen", "aria-live": "polite" });
-    plane.surface.append(html("p", { class: "ml-keys" }, KEYS), this.voice);
+    plane.surface.append(this.voice);
+    const help = Object.entries(HELP).map(([way, text]) => html("small", { class: `ml-${way}` }, text));
+    plane.element.append((this.help = html("div", { class: "ml-help" }, ...help)));
     set(plane.surface, {
       role: "application",
       tabindex: 0,
@@ -44,7 +51,7 @@ export class Editor {
   receive(panel) {
     const chosen = this.points[this.selected];
     this.editable = panel.editable;
-    this.bar.hidden = !panel.editable;
+    this.bar.hidden = this.help.hidden = !panel.editable;
     this.showTools();
     this.replay();
     if (chosen && !this.held) this.selected = placeOf(this.points, { old: chosen, index: this.selected });

@@ -3,8 +3,10 @@
 import { Aim } from "./aim.js";
 import { button, card, download, format, html, say, set, svg } from "./dom.js";
 import { Editor } from "./editor.js";
-import { marker, markerLook, Shape } from "./shapes.js";
+import { marker, markerLook, nameTrails, Shape, sidesOf } from "./shapes.js";
 import { View } from "./view.js";
+import { keyInFile, keyOnPage, lineEntries, strokeSign } from "./words/key.js";
+import { typesetLabel } from "./words/typeset.js";
 
 let planes = 0;
 
@@ -26,6 +28,9 @@ export class Plane {
     this.surface = html("div", { class: "ml-surface", role: "img" }, ...this.sheets);
     this.card = card("plane", this.surface);
     this.element = this.card.element;
+    this.key = html("div", { class: "ml-signs" });
+    this.surface.after(this.key);
+    if (panel.hover) this.element.append(html("small", { class: "ml-mouse" }, panel.hover));
     if (panel.mostPoints) this.editor = new Editor(this);
     else if (panel.aim) this.editor = new Aim(this);
     this.card.tools.append(
@@ -78,7 +83,7 @@ export class Plane {
     const { panel, stage } = this;
     const specs = following ? [...panel.shapes.filter((spec) => !spec.target), ...following] : panel.shapes;
     this.following = following;
-    this.shapes = specs.map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
+    this.shapes = specs.flatMap((spec) => (spec.sides ? [spec, ...sidesOf(spec)] : spec)).map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
     const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).flatMap(({ element, mark }) => (mark ? [element, mark] : element));
     this.layers.still.replaceChildren(...elements(false));
     this.layers.moving.replaceChildren(...elements(true));
@@ -91,12 +96,13 @@ export class Plane {
     set(this.clip, view.box);
     this.layers.grid.replaceChildren(...view.grid(this.panel.axes, stage.theme));
     for (const shape of this.shapes) shape.draw(view, stage.cursors);
+    nameTrails(this.shapes, view, stage.cursors);
     this.drawPoints();
   }
 
   // A point keeps its element. A finger's events go to the one that it touched, even if that is removed.
   drawPoints() {
-    const size = this.view.type * (this.points.length > 400 ? 2.5 : this.points.length > 60 ? 4 : 5.5);
+    const size = this.view.type * (this.points.length > 400 ? 2.5 : this.points.length > 60 ? 4 : 6.5);
     for (const { element } of this.markers.splice(this.points.length)) element.remove();
     this.points.forEach((point, k) => {
       const pixel = this.view.toScreen(point);
@@ -116,10 +122,19 @@ export class Plane {
 
   seek() {
     for (const shape of this.shapes) if (shape.spec.rows) shape.draw(this.view, this.stage.cursors);
+    nameTrails(this.shapes, this.view, this.stage.cursors);
   }
 
   refocus() {
-    for (const shape of this.shapes) shape.dim(this.stage.focused);
+    for (const shape of this.shapes) shape.dim(this.stage.focused, this.stage.lead);
+    this.key.replaceChildren(...keyOnPage(this.entries()));
+  }
+
+  entries() {
+    const { theme, runs, lead } = this.stage;
+    if (!this.panel.keyed) return [];
+    const classes = this.panel.classes.map((name, k) => ({ sign: marker(k ? -1 : 1, [0, 0], theme), name: `class ${name}` }));
+    return [...classes, ...lineEntries(this.shapes.map(({ spec }) => spec), lead, runs[lead]?.mark, theme.text)];
   }
 
   zoom(factor, pixel) {
@@ -194,18 +209,8 @@ export class Plane {
   toSvg() {
     const { width, height } = this.view;
     const { theme, runs, player } = this.stage;
-    const words = (x, y, text) => svg("text", { x, y, "font-size": 12, fill: theme.text }, text);
-    const place = (k) => [10 + (k % 3) * ((width - 20) / 3), height + 16 + 18 * Math.floor(k / 3)];
-    const key = runs.flatMap((run, k) => {
-      const [x, y] = place(k);
-      const pen = { stroke: run.color, "stroke-width": 2.5, "stroke-dasharray": run.dash.join(" ") || null };
-      return [svg("line", { x1: x, x2: x + 24, y1: y - 4, y2: y - 4, ...pen }), words(x + 29, y, run.label)];
-    });
-    (this.panel.classes ?? []).forEach((name, k) => {
-      const [x, y] = place(runs.length + k);
-      key.push(marker(k ? -1 : 1, [x + 12, y - 4], theme), words(x + 29, y, name));
-    });
-    const [x, bottom] = place(runs.length + (this.panel.classes?.length ?? 0));
+    const entries = [...runs.map((run) => ({ sign: strokeSign(run.color), name: run.label })), ...this.entries()];
+    const { parts: key, nextRow: bottom } = keyInFile(entries, { width, top: height, ink: theme.text });
     const size = { width, height: bottom + 10 };
     const picture = svg(
       "svg",
@@ -214,9 +219,9 @@ export class Plane {
       svg("rect", { ...size, fill: theme.background }),
       ...this.sheets.flatMap((sheet) => [...sheet.cloneNode(true).children]),
       ...key,
-      words(x, bottom, player.time.textContent),
+      svg("text", { x: 10, y: bottom, "font-size": 12, fill: theme.text }, ...typesetLabel(player.label)),
     );
-    for (const mark of picture.querySelectorAll(".ml-mark")) mark.remove();
+    for (const mark of picture.querySelectorAll(".ml-mark, [display=none]")) mark.remove();
     return new XMLSerializer().serializeToString(picture);
   }
 

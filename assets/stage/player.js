@@ -1,6 +1,7 @@
 // Play, pause, step, rewind, speed and the scrubber. Time is a position on the server's axis.
 
 import { button, html, icon, lastAtMost, say, set } from "./dom.js";
+import { typeset, write } from "./words/typeset.js";
 
 const SECONDS = 12; // for the whole timeline at normal speed
 const ICONS = {
@@ -35,7 +36,7 @@ export class Player {
       onkeydown: (event) => this.onKey(event),
     });
     this.exact = html("span", { class: "ml-exact" }, "exact steps");
-    this.flow = html("span", { class: "ml-flow" }, "fast-forward (mirror flow)");
+    this.flow = html("span", { class: "ml-flow" }, "fast-forward");
     this.ticks = html("div", { class: "ml-ticks", "aria-hidden": true });
     this.time = html("b");
     this.phase = html("small");
@@ -64,7 +65,7 @@ export class Player {
     this.slider.max = end;
     this.exact.style.width = percent(flowFrom ?? end);
     this.flow.hidden = flowFrom === null;
-    this.ticks.replaceChildren(...ticks.map(([place, label]) => html("span", { style: `left:${percent(place)}` }, label)));
+    this.ticks.replaceChildren(...ticks.map(([place, label]) => html("span", { style: `left:${percent(place)}` }, ...typeset(label))));
     // The axis may have changed, so it is the time that is kept and not the position.
     if (this.playing) this.position = before.end === end ? this.position : at[lastAtMost(times, before.times[this.frame])];
     else if (this.rest === null) this.position = at[lastAtMost(at, flowFrom ?? end)];
@@ -128,12 +129,16 @@ export class Player {
     this.onMove();
   }
 
+  get label() {
+    return this.timeline ? `t = ${this.timeline.labels[this.frame]}` : "";
+  }
+
   show() {
     const { at, labels, flowFrom } = this.timeline;
     this.frame = lastAtMost(at, this.position);
     this.slider.value = this.position;
     const phase = flowFrom !== null && at[this.frame] > flowFrom ? "fast-forward" : "exact steps";
-    say(this.time, `t = ${labels[this.frame]}`);
+    write(this.time, this.label);
     say(this.phase, phase);
     set(this.slider, { "aria-valuetext": `step ${labels[this.frame]}, ${phase}` });
   }

@@ -1,6 +1,7 @@
 // Draws the shapes of mdcore/figures as SVG paths. Each kind gives its path's outline.
 
 import { set, svg } from "./dom.js";
+import { spread } from "./words/spread.js";
 
 const pair = ([x, y]) => `${limit(x)} ${limit(y)}`;
 const limit = (pixels) => Math.max(-1e7, Math.min(1e7, pixels)).toFixed(1);
@@ -30,7 +31,19 @@ function box(view, x, reach, from, to) {
   return `M${pair([left, bottom])}H${limit(right)}V${limit(top)}H${limit(left)}Z`;
 }
 
+export const CLASS_COLOURS = { 1: "#3b8fe0", [-1]: "#f2a23a" };
+
+// All of the view that is on one side of a line.
+function side(view, line, label) {
+  const pixels = ends(view, line);
+  if (!pixels.length) return "";
+  const normal = [line[0] / view.scale[0], -line[1] / view.scale[1]];
+  const reach = (2 * label * (view.width + view.height)) / Math.hypot(...normal);
+  return `${through([...pixels, ...pixels.toReversed().map((pixel) => pixel.map((at, axis) => at + reach * normal[axis]))])}Z`;
+}
+
 const OUTLINES = {
+  side: (shape, view, cursor) => side(view, shape.rows ? between(shape, cursor) : shape.line, shape.label),
   line: (shape, view, cursor) => through(ends(view, shape.rows ? between(shape, cursor) : shape.line)),
   band({ line: [a1, a2, c], margin }, view) {
     const corners = [...ends(view, [a1, a2, c - margin]), ...ends(view, [a1, a2, c + margin]).reverse()];
@@ -48,39 +61,60 @@ const OUTLINES = {
   },
 };
 
-// Where a run's mark goes: beside a trail's head, or on a line, with targets on the other side.
-function markPlace(shape, view, cursor) {
-  const now = shape.rows ? between(shape, cursor) : shape.line;
-  if (shape.kind === "trail") return view.toScreen(now).map((pixel) => pixel + 11 * view.type);
-  const [from, to] = ends(view, now).sort((a, b) => (shape.rows ? a[0] - b[0] : b[0] - a[0]));
-  if (!from) return [-99, -99];
-  const reach = Math.min(view.box.width, view.box.height) * (0.46 - 0.045 * shape.run);
-  const share = 0.5 + reach / Math.hypot(to[0] - from[0], to[1] - from[1]);
-  return from.map((pixel, axis) => pixel + share * (to[axis] - pixel));
+const halfWidth = ({ mark }, view) => 3.2 * view.type * mark.length;
+
+// The names of trails stand beside their heads.
+export function nameTrails(shapes, view, cursors) {
+  const heads = shapes.filter(({ spec, mark }) => mark && spec.kind === "trail").map(({ spec, mark }) => {
+    const [[x, y], half] = [view.toScreen(between(spec, cursors[spec.run])), halfWidth(spec, view)];
+    return { mark, half, x: x + (x + 2 * half + 12 < view.box.x + view.box.width ? 1 : -1) * (half + 12), y: y - 10 * view.type };
+  });
+  for (const { mark, x, y } of spread(heads, 14 * view.type)) set(mark, { transform: `translate(${pair([x, y])})` });
 }
 
-const STATIC_FIRST = { band: 0, polygon: 0 };
+// A run's name lies along its line, at the two ends by turns.
+function markPlace(shape, view, cursor) {
+  const now = shape.rows ? between(shape, cursor) : shape.line;
+  const { x, y, width, height } = view.box;
+  const half = halfWidth(shape, view);
+  const [from, to] = ends(view, now).sort((a, b) => a[0] - b[0]);
+  if (!from) return "translate(-999 0)";
+  const length = Math.hypot(to[0] - from[0], to[1] - from[1]);
+  const along = from.map((pixel, axis) => (to[axis] - pixel) / length);
+  const spans = [[x, x + width], [y, y + height]].map((edges, axis) => edges.map((edge) => (edge - from[axis]) / (along[axis] || 1e-9)).sort((a, b) => a - b));
+  const inset = half + view.type * (24 + 56 * (shape.run >> 1));
+  const at = shape.run % 2 ? Math.max(spans[0][0], spans[1][0]) + inset : Math.min(spans[0][1], spans[1][1]) - inset;
+  const degrees = (Math.atan2(along[1], along[0]) * 180) / Math.PI;
+  return `translate(${pair(from.map((pixel, axis) => pixel + at * along[axis]))}) rotate(${degrees.toFixed(1)}) translate(0 ${-9 * view.type})`;
+}
+
+// A boundary's two sides, tinted like their classes.
+export function sidesOf({ run, rows, line }) {
+  return [1, -1].map((label) => ({ kind: "side", run, rows, line, label, color: CLASS_COLOURS[label], fill: 0.13, width: 0, dash: [], solo: run !== null }));
+}
+
+const STATIC_FIRST = { side: -1, band: 0, polygon: 0 };
 
 export class Shape {
   constructor(spec, theme) {
     this.spec = spec;
-    this.layer = spec.rows ? 2 : (STATIC_FIRST[spec.kind] ?? 1);
-    const fill = spec.kind === "band" ? 0.05 : spec.fill;
+    this.layer = STATIC_FIRST[spec.kind] ?? (spec.rows ? 2 : 1);
+    const fill = spec.kind === "band" ? 0.08 : spec.fill;
     this.element = svg("path", {
       "data-kind": spec.kind,
       "data-run": spec.run,
-      "data-moving": spec.rows ? "" : null,
+      "data-moving": spec.rows && spec.kind !== "side" ? "" : null,
       fill: fill ? spec.color : "none",
       "fill-opacity": fill,
       stroke: spec.color || theme.text,
-      "stroke-width": spec.kind === "band" ? 0.5 : theme.scale * (spec.width ?? 1.5),
+      "stroke-width": spec.kind === "band" ? 1 : theme.scale * (spec.width ?? 1.5),
       "stroke-opacity": spec.kind === "band" ? 0.5 : null,
       "stroke-dasharray": spec.kind === "rings" || spec.kind === "band" ? null : spec.dash.join(" ") || null,
       "stroke-linejoin": "round",
     });
     if (spec.tip) this.element.append(svg("title", {}, spec.tip));
-    const halo = { stroke: theme.background, "stroke-width": 4, "paint-order": "stroke", "stroke-linejoin": "round" };
-    const lettering = { fill: theme.text, "font-size": 11 * theme.scale, "font-weight": spec.rows ? 700 : 400, "text-anchor": "middle", dy: "0.35em" };
+    const halo = { stroke: theme.background, "stroke-width": 3, "stroke-opacity": 0.8, "paint-order": "stroke", "stroke-linejoin": "round" };
+    const lettering = { fill: spec.color, "font-size": 13 * theme.scale, "font-weight": 700, "text-anchor": "middle", dy: "0.35em" };
     if (spec.mark) this.mark = svg("text", { ...halo, ...lettering }, spec.mark);
   }
 
@@ -88,21 +122,21 @@ export class Shape {
     const d = OUTLINES[this.spec.kind](this.spec, view, cursors[this.spec.run]);
     if (d === this.d) return;
     set(this.element, { d: (this.d = d) });
-    if (this.mark) set(this.mark, { transform: `translate(${pair(markPlace(this.spec, view, cursors[this.spec.run]))})` });
+    if (this.mark && this.spec.kind === "line") set(this.mark, { transform: markPlace(this.spec, view, cursors[this.spec.run]) });
   }
 
-  dim(focused) {
+  dim(focused, lead) {
+    set(this.element, { display: this.spec.solo && this.spec.run !== lead ? "none" : null });
     const opacity = focused === null || this.spec.run === null || this.spec.run === focused ? null : 0.12;
     for (const element of [this.element, this.mark]) if (element) set(element, { opacity });
   }
 }
 
-// The two classes differ in shape and fill, and leave the colours to the runs.
-export function markerLook(label, [x, y], { text, background }, size = 5.5) {
-  const reach = size * 1.15;
+// The two classes differ in shape as well as in colour.
+export function markerLook(label, [x, y], { text }, size = 5.5) {
+  const reach = size * 1.25;
   const d = label > 0 ? circle([x, y], size) : `M${pair([x, y - reach])}l${reach} ${reach}l${-reach} ${reach}l${-reach} ${-reach}Z`;
-  const [fill, stroke] = label > 0 ? [text, background] : [background, text];
-  return { d, fill, stroke, "stroke-width": label > 0 ? 1 : 1.8, "data-class": label };
+  return { d, fill: CLASS_COLOURS[label], stroke: text, "stroke-width": size > 3 ? 1.1 : 0.5, "data-class": label };
 }
 
 export function marker(...look) {

@@ -7,6 +7,9 @@ import { button, html, lastAtMost, legend, say, swatch } from "./dom.js";
 import { Plane } from "./plane.js";
 import { Player } from "./player.js";
 import { Table } from "./table.js";
+import { Cards } from "./words/cards.js";
+import { Messages } from "./words/messages.js";
+import { typeset } from "./words/typeset.js";
 
 const PANELS = { plane: Plane, chart: Chart, table: Table, words: Words, sheet: Sheet, files: Files };
 const PRESENTER_KEYS = { ArrowLeft: -5, PageUp: -5, ArrowRight: 5, PageDown: 5, Home: -1e9, End: 1e9 };
@@ -29,12 +32,15 @@ export class Stage {
     this.work = html("div", { class: "ml-work", hidden: "" }, this.bar, this.activity, this.stop, this.resume);
     this.error = html("p", { class: "ml-error", role: "alert", hidden: "" });
     this.loading = html("div", { class: "ml-loading", role: "status" }, "Loading the figures…");
-    this.messages = html("div", { class: "ml-messages", role: "status" });
+    this.messages = new Messages((changes) => this.edit({ kind: "remedy", changes }));
+    this.cards = new Cards((run) => this.focus(run));
     this.key = html("div", { class: "ml-key" });
+    this.pictures = html("div", { class: "ml-grid" });
     this.grid = html("div", { class: "ml-grid" });
-    this.notes = html("section", { class: "ml-notes" });
+    this.theory = html("ul");
+    this.notes = html("details", { class: "ml-notes" }, html("summary", {}, "What the theory says of these runs"), this.theory);
     this.top = html("div", { class: "ml-top" }, this.player.element, this.undo.element);
-    this.figures = html("div", { hidden: "" }, this.top, this.key, this.grid, this.notes);
+    this.figures = html("div", { class: "ml-figures", hidden: "" }, this.top, html("div", { class: "ml-verdicts" }, this.cards.element, this.messages.forAll), this.key, this.pictures, this.messages.warnings, this.messages.hints, this.grid, this.notes);
     this.element = html("div", { class: "ml-part ml-stage" }, this.error, this.loading, this.figures, this.work);
     document.addEventListener("keydown", this.onKey);
   }
@@ -91,7 +97,10 @@ export class Stage {
     if (data.timeline) this.player.load(data.timeline);
     this.key.replaceChildren(...(data.key ?? []).map((pen) => html("span", {}, ...legend(pen))));
     this.arrange(data.panels);
-    this.messages.replaceChildren(...data.messages.map(({ level, text }) => html("p", { class: `ml-${level}` }, text)));
+    this.messages.update(data.messages);
+    this.cards.element.hidden = !data.timeline;
+    this.cards.update(data.cards ?? []);
+    this.cards.refocus(this.focused);
     this.showNotes();
     this.locate();
     for (const panel of data.panels) this.panels.get(panel.name).update(panel);
@@ -109,7 +118,7 @@ export class Stage {
     const elements = [...this.panels.values()].map((panel) => panel.element);
     panels.forEach(({ span }, k) => span && (elements[k].dataset.span = span));
     // Messages come below the pictures, so that the board does not move under a dragged point.
-    elements.splice([...panels, {}].findIndex((panel) => panel.kind !== "plane"), 0, this.messages);
+    this.pictures.replaceChildren(...elements.splice(0, [...panels, {}].findIndex((panel, k) => panel.kind !== "plane" && (k > 0 || panel.span !== 12))));
     this.grid.replaceChildren(...elements);
   }
 
@@ -135,12 +144,14 @@ export class Stage {
   }
 
   showNotes() {
-    const items = this.runs.map((run) => {
-      const verdict = html("b", {}, `${run.label}: ${run.covered ? "covered" : "not covered"}.`);
-      return html("li", {}, swatch(run), html("span", {}, verdict, ` ${run.note}`));
-    });
+    const items = this.runs.map((run) => html("li", {}, swatch(run), html("span", {}, html("b", {}, `${run.label}.`), ...typeset(` ${run.note}`))));
     this.notes.hidden = !items.length || Boolean(this.data.lesson);
-    this.notes.replaceChildren(html("h3", {}, "Does the theory cover these runs?"), html("ul", {}, ...items));
+    this.theory.replaceChildren(...items);
+  }
+
+  // The run whose margin and sides the board shows.
+  get lead() {
+    return this.focused ?? this.data.lead;
   }
 
   // Each run's row at the player's time, and how far it is on the way to the next row.
@@ -161,6 +172,7 @@ export class Stage {
   focus(run) {
     this.focused = this.focused === run ? null : run;
     this.port.remember("focused", this.focused);
+    this.cards.refocus(this.focused);
     for (const panel of this.panels.values()) panel.refocus?.();
   }
 

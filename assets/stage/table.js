@@ -1,6 +1,7 @@
 // A table of numbers that follows the player. It is also the legend: a click singles out a run.
 
-import { button, card, download, format, html, legend, say, set } from "./dom.js";
+import { button, card, download, format, html, legend, set } from "./dom.js";
+import { write } from "./words/typeset.js";
 
 export class Table {
   constructor(stage, panel) {
@@ -20,7 +21,7 @@ export class Table {
     this.rows = panel.rows.map((spec) => {
       const run = this.stage.runs[spec.run];
       const name = run ? button(legend(run), `Single out ${run.label}`, () => this.stage.focus(spec.run)) : html("span", {}, spec.label);
-      const cells = spec.cells.map(() => html("td"));
+      const cells = spec.cells.map((_, j) => html("td", { "data-column": panel.columns[j], class: panel.wide?.includes(j) ? "ml-wide" : null }));
       const phase = panel.phase ? [html("td", { class: "ml-phase" })] : [];
       return { spec, run, name, cells, phase: phase[0], element: html("tr", {}, html("th", { scope: "row" }, name), ...cells, ...phase) };
     });
@@ -40,11 +41,12 @@ export class Table {
     this.rows.forEach(({ spec, run, cells, phase }, k) => {
       const most = spec.largest && Math.max(...values[k]);
       values[k].forEach((value, j) => {
-        say(cells[j], format(value));
+        write(cells[j], format(value));
         cells[j].classList.toggle("ml-least", Boolean(spec.competes ? value === least[j] : most > 0 && value === most));
       });
       const cursor = cursors[spec.run];
-      if (phase) say(phase, cursor.past ? run.hold : cursor.row < run.exactRows ? "exact steps" : "fast-forward");
+      const flow = () => (cursor.row < run.at.length - run.smallStepRows ? "fast-forward" : "small-step flow");
+      if (phase) write(phase, cursor.past ? run.hold : cursor.row < run.exactRows ? "exact steps" : flow());
     });
   }
 
@@ -53,7 +55,7 @@ export class Table {
   }
 
   save() {
-    const time = this.stage.player.time.textContent;
+    const time = this.stage.player.label;
     const body = this.values().map((row, k) => [`"${this.rows[k].run?.label ?? this.rows[k].spec.label}"`, ...row]);
     const lines = [[`"${time || "Run"}"`, ...this.panel.columns], ...body].map((row) => `${row.join(",")}\n`);
     download(`${this.panel.name}.csv`, "text/csv", `\ufeff${lines.join("")}`);

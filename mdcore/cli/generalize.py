@@ -71,7 +71,7 @@ def generalize(
         sweep = _run(cross.fold_sweep(table.X, table.y, plan))
         summaries, shares = cross.summaries(sweep, plan), cross.leaning(sweep)[1]
         tables = {
-            "errors": rows_of(summaries),
+            "errors": rows_of(summaries, accuracy=True),
             "features": figures.share_rows(shares, table.features),
         }
         lines = [*table.notes, *_as_text(summaries, "folds")]

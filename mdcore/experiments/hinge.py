@@ -4,6 +4,7 @@ import numpy as np
 
 from mdcore.checks import Array
 from mdcore.linear.descent import Descent
+from mdcore.linear.losses import KINK
 from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
 from mdcore.linear.rules import Rule
@@ -16,7 +17,7 @@ def iterates(step_size: float) -> Array:
     rule = Rule(Potential(2), step_size=step_size)
     descent = Descent(Problem(np.eye(3), np.ones(3), "hinge"), [rule], START)
     path = [np.array(START)]
-    while path[-1].min() < 1:
+    while path[-1].min() < KINK:
         descent.advance(len(path))
         path.append(descent.runs()[0].weights)
-    return np.array(path)
+    return np.array(path).round(11) + 0.0

@@ -1,18 +1,23 @@
 """Computes the linear results of Sun et al. (2023), and writes them to a folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
+
+import pandas as pd
 
 from mdcore import checks
 from mdcore.experiments.outcome import Exhibit, Outcome
 from mdcore.experiments.paper_figures import FIGURES
+from mdcore.experiments.paper_rates import RATES
 from mdcore.experiments.paper_tables import TABLES
 from mdcore.figures.files import save_chart
+from mdcore.paths import ASSETS
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.simulation import Simulation
 
-EXHIBITS = FIGURES | TABLES
+EXHIBITS = FIGURES | TABLES | RATES
 CITATION = (
     "Sun, Gatmiry, Ahn and Azizan, A Unified Approach to Controlling Implicit Regularization via "
     "Mirror Descent, 2023 (CC BY 4.0)"
@@ -45,6 +50,7 @@ def reproduce(
     folder.mkdir(parents=True, exist_ok=True)
     report = f"# The paper's linear results, with seed {seed}\n\nPublished: {CITATION}.\n"
     known: dict[Scene, Results] = {}  # Tables 2 and 3 are parts of others.
+    outcomes = {}
     for done, name in enumerate(names):
         exhibit = EXHIBITS[name]
 
@@ -53,12 +59,29 @@ def reproduce(
 
         scene = exhibit.scene(seed)
         known[scene] = known.get(scene) or run_exhibit(exhibit, seed, tell)
-        outcome = exhibit.analyse(known[scene])
+        outcome = outcomes[exhibit.title] = exhibit.analyse(known[scene])
         scene.save(folder / f"{name}-scene.json")
         _write(folder, name, exhibit, outcome)
         report += f"\n## {exhibit.title}\n\n{exhibit.about}\n\n{findings_table(outcome)}\n"
+    claims(outcomes).to_csv(folder / "claims.csv", index=False)
     (folder / "report.md").write_text(report, encoding="utf-8")
     return report
+
+
+def claims(outcomes: Mapping[str, Outcome]) -> pd.DataFrame:
+    """Each published claim once, with its verdict and the titles of the exhibits that test it."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for title, outcome in outcomes.items():
+        for finding in outcome.findings:
+            places.setdefault((finding.published, finding.verdict), []).append(title)
+    rows = [(", ".join(titles), *claim) for claim, titles in places.items()]
+    return pd.DataFrame(rows, columns=["Where", "Published", "Verdict"])
+
+
+@cache
+def recorded_claims() -> pd.DataFrame:
+    """The claims.csv of `mdcore reproduce` with seed 0, which takes too long for a page to wait."""
+    return pd.read_csv(ASSETS / "claims.csv")
 
 
 def findings_table(outcome: Outcome) -> str:

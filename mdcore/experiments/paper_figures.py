@@ -13,6 +13,7 @@ from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.curves import Curves
 from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, colour, norm_name
 from mdcore.linear.norms import unit
+from mdcore.notation import scientific
 from mdcore.scenes import presets
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import RunSpec, Scene
@@ -45,8 +46,8 @@ def _board(results: Results, norms: Sequence[float], reach: float) -> Chart:
     for p in norms:
         u1, u2 = unit(results.targets[p].direction, 2)
         pen, along = (
-            Pen(f"{norm_name(p)} target", colour(p), TARGET_DASH),
-            np.array([-2, 2]) * reach,
+            Pen(f"{norm_name(p)} target", colour(p), TARGET_DASH, norm_name(p)),
+            np.linspace(-1.5, 1.5, 61) * reach,
         )
         lines.append(Line(pen, -u2 * along, u1 * along))
     for label, name, symbol in ((1, "class +1", "circle"), (-1, "class −1", "diamond-open")):
@@ -63,7 +64,9 @@ def _falls(results: Results, quantity: str, claim: str, factor: float = 1) -> Fi
     """Whether each run's loss or divergence ends `factor` times below that of the run before."""
     frames, specs = results.frames, results.scene.runs
     ends = [np.exp(f["log_loss"][-1]) if quantity == "loss" else f["bregman"][-1] for f in frames]
-    values = "; ".join(f"{end:.3g} for {s.label}" for end, s in zip(ends, specs, strict=True))
+    values = "; ".join(
+        f"{scientific(end, 3)} for {s.label}" for end, s in zip(ends, specs, strict=True)
+    )
     rule = f" A factor of {factor:g} counts as much." * (factor > 1)
     agrees = all(a > factor * b for a, b in pairwise(ends))
     return Finding(agrees, claim, f"The final {quantity} is {values}.{rule}")

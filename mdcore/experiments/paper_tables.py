@@ -58,13 +58,12 @@ def _analyse(table: int, exponents: Sequence[float], results: Results) -> Outcom
     same = {p: bool(_excess(ours, p)) == bool(_excess(theirs, p)) for p in exponents}
     groups = {agrees: [p for p in exponents if same[p] == agrees] for agrees in (True, False)}
     findings = [Finding(a, _say(theirs, ps), _say(ours, ps)) for a, ps in groups.items() if ps]
-    reached = min(run.trace.log10_step[-1] for run in results.runs)
     ratios = (ours / theirs).stack().dropna()
     findings += [
         Finding(
             not any(_excess(far, p) for p in exponents) or None,
             "In the limit, every p is smallest in its own norm (Theorem 13).",
-            f"At t = 10^{reached:.0f}, by the fast-forward. {_say(far, exponents)}",
+            f"By the fast-forward, until every direction is still. {_say(far, exponents)}",
         ),
         Finding(
             None,

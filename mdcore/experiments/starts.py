@@ -1,5 +1,6 @@
 """The same rows from several starts, as regression and as classification."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -28,11 +29,16 @@ class Starts:
 
 
 def from_several_starts(
-    problem: Problem, psi: Potential, steps: int, report: Callable[[float], object]
+    problem: Problem,
+    psi: Potential,
+    steps: int,
+    report: Callable[[float], object],
+    own: Array | None = None,
 ) -> Starts:
     """The classes are the signs of y, so that any exact fit separates them.
 
-    Each start is as long as the shortest exact fit. `report` may raise to stop the work.
+    Each start is as long as the shortest exact fit, and `own` is one more, which comes last.
+    `report` may raise to stop the work.
     """
     X, y = problem.X, problem.y
     signs = np.where(y < 0, -1.0, 1.0)
@@ -41,11 +47,13 @@ def from_several_starts(
     if problem.d != 2:
         directions = unit([samplers.start(problem.d, 1, seed) for seed in range(STARTS)], 2)
     lengths = norm(np.linalg.lstsq(X, np.column_stack([y, signs]))[0].T, 2)
+    pairs = [lengths[:, None] * direction for direction in directions]
+    pairs += [] if own is None else [np.array([own, own])]
     starts = Starts([], [])
-    for done, direction in enumerate(directions):
+    for done, (for_fit, for_classes) in enumerate(pairs):
 
         def tick(done: int = done) -> bool:
-            report(done / STARTS)
+            report(done / len(pairs))
             return False
 
         def run(labels: Array, loss: str, steps: int, w0: Array) -> Run:
@@ -54,19 +62,19 @@ def from_several_starts(
                 0
             ]
 
-        starts.regression.append(run(y, "square", steps, lengths[0] * direction).from_start())
-        near = run(signs, "exponential", _CLASSIFICATION_STEPS, lengths[1] * direction)
-        far = near if flow_obstacle(near) else fast_forward(near, 100, should_stop=tick)
+        starts.regression.append(run(y, "square", steps, for_fit).from_start())
+        near = run(signs, "exponential", _CLASSIFICATION_STEPS, for_classes)
+        far = near if flow_obstacle(near) else fast_forward(near, math.inf, should_stop=tick)
         starts.classification.append(far.from_start())
     return starts
 
 
 def disagreement(runs: list[Run], *, directions: bool) -> tuple[Array, Array]:
     """log₁₀ t, and the largest distance of a run from the runs' mean, relative to their length."""
-    times = runs[0].trace.log10_step
-    for run in runs:
-        times = np.intersect1d(times, run.trace.log10_step)
-    paths = np.array([run.path[np.isin(run.trace.log10_step, times)] for run in runs])
+    times = np.unique(np.concatenate([run.trace.log10_step for run in runs]))
+    # A run that has ended, or took more exact steps than another, counts with its latest row.
+    rows = [np.searchsorted(run.trace.log10_step, times, side="right") - 1 for run in runs]
+    paths = np.array([run.path[latest] for run, latest in zip(runs, rows, strict=True)])
     paths = unit(paths, 2) if directions else paths
     return times, divide(
         norm(paths - paths.mean(axis=0), 2).max(axis=0), norm(paths, 2).mean(axis=0)

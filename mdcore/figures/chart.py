@@ -19,6 +19,9 @@ class Axis:
     limits: tuple[float, float] | None = None  # as logarithms on a log axis
     ticks: dict[float, str] | None = None
 
+    def place(self, values: Array) -> Array:
+        return np.log10(np.maximum(values, 1e-300)) if self.log else values
+
 
 @dataclass(frozen=True, eq=False)
 class Line:
@@ -71,25 +74,22 @@ class Chart:
         return [(line, kept) for line, kept in zip(lines, rows, strict=True) if len(kept)]
 
     def _marks(self) -> list[dict[str, Any]]:
-        """Each line's mark, at a place of its own."""
+        """Each line's mark, in a column of its own, where the other lines are farthest."""
         drawn = [(line, rows) for line, rows in self._drawn if line.pen.mark]
         if len(drawn) < 2:
             return []
-        x, y = [], []
-        for k, (line, rows) in enumerate(drawn):
-            share = 0.25 + 0.7 * (k + 0.5) / len(drawn)
-            along = line.x[rows]
-            along = along if (along != along[0]).any() else line.y[rows]
-            along = np.log(np.maximum(along, 1e-300)) if self.x.log else along
-            along = along - along.min()
-            row = rows[np.abs(along - share * along.max()).argmin()]
-            x.append(line.x[row])
-            y.append(line.y[row])
-        look = {"type": "scatter", "mode": "text", "hoverinfo": "skip", "showlegend": False}
-        text = [line.pen.mark for line, _ in drawn]
-        return [
-            look | {"x": numbers(x), "y": numbers(y), "text": text, "textposition": "middle center"}
-        ]
+        paths = [(self.x.place(line.x[rows]), self.y.place(line.y[rows])) for line, rows in drawn]
+        spots = zip(drawn, _clear_spots(paths), strict=True)
+        x, y = zip(*((line.x[rows[k]], line.y[rows[k]]) for (line, rows), k in spots), strict=True)
+        pens = [line.pen for line, _ in drawn]
+        look: dict[str, Any] = {
+            "type": "scatter",
+            "mode": "text",
+            "hoverinfo": "skip",
+            "showlegend": False,
+        }
+        look |= {"textposition": "top center", "textfont": {"color": [pen.color for pen in pens]}}
+        return [look | {"x": numbers(x), "y": numbers(y), "text": [pen.mark for pen in pens]}]
 
     def summary(self) -> str:
         """What the lines do, for those who cannot see them."""
@@ -134,6 +134,22 @@ class Chart:
         text = f"%{{fullData.name}}<br>{where}<br>{name} = {value}<extra></extra>"
         extra = {} if line.values is None else {"customdata": numbers(line.values, 7)}
         return trace | extra | {"text": list(line.times or line.names), "hovertemplate": text}
+
+
+def _clear_spots(paths: list[tuple[Array, Array]]) -> list[int]:
+    """An index into each path. One that spans no free column gets its middle."""
+    left, right = min(x.min() for x, _ in paths), max(x.max() for x, _ in paths)
+    columns = left + (right - left) * np.linspace(0.2, 0.92, max(5, len(paths)))
+    rows = [np.abs(x[:, None] - columns).argmin(axis=0) for x, _ in paths]
+    heights = np.array([y[near] for (_, y), near in zip(paths, rows, strict=True)])
+    spanned = np.array([(x.min() <= columns) & (columns <= x.max()) for x, _ in paths])
+    gaps = np.where(spanned, np.abs(heights[:, None] - heights), 1e300)
+    gaps[np.diag_indices(len(paths))] = 1e300
+    room, spots = np.where(spanned, gaps.min(axis=1), -1.0), [len(x) // 2 for x, _ in paths]
+    for k in np.argsort(room.max(axis=1), kind="stable"):  # The most crowded line chooses first.
+        if room[k, column := room[k].argmax()] >= 0:
+            spots[k], room[:, column] = int(rows[k][column]), -1.0
+    return spots
 
 
 def _tint(pen: Pen, opacity: float) -> str:

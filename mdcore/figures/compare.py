@@ -11,7 +11,7 @@ from mdcore.checks import Array
 from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
 from mdcore.figures.stage import Panel, chart_panel, stage, table_panel
-from mdcore.figures.style import numbers, pens
+from mdcore.figures.style import numbers
 from mdcore.linear.limits import Norm
 from mdcore.linear.norms import divide
 from mdcore.scenes.results import Results
@@ -21,8 +21,7 @@ _FITTED_DECADES = 2
 
 
 def compare(results: Results, pictures: Sequence[Panel]) -> dict[str, Any]:
-    key = [vars(pen) for pen in pens(results.scene.runs)]
-    return stage(results, [*race(results), matrix(results), *pictures]) | {"key": key}
+    return stage(results, [*race(results), matrix(results), *pictures])
 
 
 def fitted_rows(log10_step: Array, usable: Any) -> Any:

@@ -9,19 +9,13 @@ import numpy as np
 
 from mdcore.checks import Array
 from mdcore.figures.chart import Axis, Chart, Line
-from mdcore.figures.style import (
-    GUIDE_DASH,
-    NEUTRAL,
-    TARGET_DASH,
-    Pen,
-    pens,
-    power_of_ten,
-)
-from mdcore.figures.timeline import Timeline, labels
+from mdcore.figures.style import GUIDE_DASH, NEUTRAL, TARGET_DASH, Pen, pens
+from mdcore.figures.timeline import Timeline, labels, squeezed
 from mdcore.linear import theory
 from mdcore.linear.limits import Rate
 from mdcore.linear.rules import PowerRule
 from mdcore.linear.run import Run
+from mdcore.notation import power_of_ten
 from mdcore.scenes.results import Results
 
 _GUIDES_FROM = 2.0  # log₁₀ t; the rates are asymptotic
@@ -65,7 +59,7 @@ class Curves:
             if divergence.min() <= floor:
                 floored = True
                 lines.append(self._level(Pen("the solver's accuracy", NEUTRAL, TARGET_DASH), floor))
-        reading = "0 means that w points at its target. Dotted: the slope of the paper's bound."
+        reading = "0 means that w points at its target. Dotted: the slope that theory gives."
         if floored:
             reading += " Grey: the solver's accuracy."
         reading = reading if lines else "There is no target to measure it from."
@@ -133,7 +127,7 @@ class Curves:
                 run.rule.has_flow and run.problem.loss.exponential_tail for run in self.results.runs
             )
         ):
-            time = np.geomspace(1, max(self.timeline.last, 1), 30)
+            time = np.exp(np.geomspace(1, 1 + math.log(self.timeline.last), 30) - 1)
             guide = Pen("1/t", NEUTRAL, GUIDE_DASH)
             lines.append(Line(guide, self.timeline.place(time), _squeeze(-time), guide=True))
             reading = "It nears 0 long before the direction settles. Dotted: 1/t."
@@ -184,14 +178,13 @@ def _decades(series: list[Array]) -> tuple[float, float] | None:
 
 def _squeeze(decades: Any) -> Array:
     """A scale on which 10⁻¹ and 10⁻¹⁰⁰⁰ both show."""
-    return np.sign(decades) * np.log1p(np.abs(decades))
+    return np.sign(decades) * squeezed(np.abs(decades))
 
 
 def _squeezed_ticks(low: float, high: float) -> dict[float, str]:
     if high - low < 1:
         return {float(_squeeze(math.log10(v))): f"{v:g}" for v in (0.1, 0.2, 0.5, 0.7, 1, 2, 5)}
-    sizes = [1, 3, 10, 30, 100, 300] if high - low < 6 else [1, 10, 100, 1000]
-    sizes += [10**k for k in range(4, 150, max(1, round((high - low) / 14)))]
+    sizes = [1, 3, 10, 30, 100, 300] if high - low < 6 else [1, 10, 100, 1e4, 1e6, 1e20, 1e100]
     powers = [k for size in [0, *sizes] for k in (size, -size)]
     places = zip(_squeeze(np.array(powers, dtype=np.float64)).tolist(), powers, strict=True)
     return {y: power_of_ten(k) for y, k in places if low - 0.5 <= y <= high + 0.5}

@@ -6,28 +6,44 @@ import pandas as pd
 
 from mdcore.experiments.outcome import Exhibit, Outcome
 from mdcore.experiments.paper_tables import OPTIMUM
-from mdcore.figures.blocks import Words, files_panel, sheet_panel, words_panel
+from mdcore.figures.blocks import Words, files_panel, sheet_panel
 from mdcore.figures.stage import Panel, chart_panel, still
 
 _SMALLEST = "#6479ee38"
+_TINTS = {"Agrees": "#109a7a28", "Differs": "#e0601630"}
 
 
-def before_computing(exhibit: Exhibit, hint: str) -> dict[str, Any] | None:
-    if exhibit.published is None:
-        return None
-    return still([words_panel("hint", [Words(hint)], 6), _norms("Published", exhibit.published())])
+def before_computing(exhibit: Exhibit) -> dict[str, Any] | None:
+    return still([_norms("Published", exhibit.published())]) if exhibit.published else None
+
+
+def claims_figure(claims: pd.DataFrame) -> dict[str, Any]:
+    rows = [(where, claim, _verdict(verdict)) for where, claim, verdict in claims.to_numpy()]
+    counts = ", ".join(
+        f"{verdict}: {count}" for verdict, count in claims["Verdict"].value_counts().items()
+    )
+    reading = (
+        f"{counts}. Recorded by mdcore reproduce, with seed 0. Choose one above for our numbers."
+    )
+    return still(
+        [sheet_panel("claims", "Every claim, and our verdict", [*claims.columns], rows, reading)]
+    )
+
+
+def _verdict(verdict: str) -> Words:
+    return Words(strong=verdict, tint=_TINTS.get(verdict, ""))
 
 
 def exhibit_figures(name: str, exhibit: Exhibit, outcome: Outcome) -> dict[str, Any]:
-    findings = [(Words(strong=f.verdict), f.published, f.ours) for f in outcome.findings]
+    findings = [(_verdict(f.verdict), f.published, f.ours) for f in outcome.findings]
     span = 4 if len(outcome.charts) % 3 == 0 else 6
-    panels = [chart_panel(chart, span) | {"tall": True} for chart in outcome.charts]
+    panels = [chart_panel(chart, span) for chart in outcome.charts]
     panels.append(sheet_panel("findings", "", ["", "Published", "Ours"], findings))
     if exhibit.published:
         panels += [
             _norms("Ours, after a million steps", outcome.numbers["ours"]),
             _norms("Published", exhibit.published()),
-            _norms("Ours, fast-forwarded", outcome.numbers["ours-fast-forward"]),
+            _norms("Ours, fast-forwarded to the limit", outcome.numbers["ours-fast-forward"]),
         ]
     files = {
         f"{part.replace('-', ' ').capitalize()} (CSV)": (
@@ -36,9 +52,7 @@ def exhibit_figures(name: str, exhibit: Exhibit, outcome: Outcome) -> dict[str, 
         )
         for part, table in outcome.numbers.items()
     }
-    lines = (line for chart in outcome.charts for line in chart.lines)
-    key = dict.fromkeys(line.pen for line in lines if not line.guide and not line.marker)
-    return still([*panels, files_panel(files)], [*key])
+    return still([*panels, files_panel(files)])
 
 
 def _norms(title: str, table: pd.DataFrame) -> Panel:

@@ -13,8 +13,8 @@ from mdcore.generalization.folds import carrying
 from mdcore.generalization.trials import PS, Summary, name_of
 
 PENS = (
-    Pen("Solved max-margin direction", "#5b6ee8"),
-    Pen("Finite run of MD", NEUTRAL, (12, 3, 2, 3)),
+    Pen("Solved max-margin direction", "#5b6ee8", mark="solved"),
+    Pen("Finite run of MD", NEUTRAL, mark="finite run"),
 )
 _PLACES = 1 - 1 / np.array(PS)
 _NAMED = 5  # features for each p
@@ -32,7 +32,19 @@ def against_p(summaries: Sequence[Summary], accuracy: bool = False) -> Chart:
     )
     what, over = ("Cross-validated accuracy", "folds") if accuracy else ("Test error", "seeds")
     reading = f"Means over the {over}, with 95% intervals. MD has no potential for p = 1 or ∞."
-    return Chart("against-p", f"{what} against p", reading, x, Axis(f"{what.lower()}, %"), lines)
+    y_axis = Axis(f"{what.lower()}, %", limits=_percent_range(lines))
+    return Chart("against-p", f"{what} against p", reading, x, y_axis, lines)
+
+
+def _percent_range(lines: Sequence[Line]) -> tuple[float, float] | None:
+    """An interval may reach past 0 or 100%. The axis does not, but for the width of a dot."""
+    bands = [(line.y, np.nan_to_num(line.band)) for line in lines if line.band is not None]
+    if not bands:
+        return None
+    ends = np.clip([y + side * band for y, band in bands for side in (-1, 1)], 0, 100)
+    low, high = float(np.nanmin(ends)), float(np.nanmax(ends))
+    room = max(0.05 * (high - low), 2.0)
+    return max(low - room, -0.01 * (high + room)), min(high + room, 100 + 0.01 * (100 - low + room))
 
 
 def leaned_on(shares: Mapping[float, Array], features: Sequence[str]) -> list[dict[str, object]]:

@@ -41,7 +41,7 @@ def weights(results: Results) -> Panel:
         bars = np.clip(divide(100 * moving, top), -_LANE / 2, _LANE / 2).round().astype(int)
         solid = Pen(pen.label, pen.color)
         shapes.append(shape("bars", solid, k, rows=bars.tolist(), base=base, fill=0.75, width=0))
-        lanes.append((base, pen.label))
+        lanes.append((base, pen.mark))
         if goals[k] is not None:
             marks = numbers(base + divide(100 * end[shown], top), 5)
             shapes.append(shape("marks", Pen("", ""), k, heights=marks, width=1.5))
@@ -55,7 +55,7 @@ def weights(results: Results) -> Panel:
     ]
 
     reading = "Bars: w/‖w‖ₚ." if directions else "Bars: w."
-    reading += " Marks: the target. Each lane has its own scale; hover for names and values."
+    reading += " Marks: the target. Each lane has its own scale."
     if len(shown) < scene.dimension:
         reading += f" These are the {len(shown)} largest of {scene.dimension:,} weights."
     named = [(place, names[j][:12]) for place, j in enumerate(shown, start=1)]
@@ -68,6 +68,7 @@ def weights(results: Results) -> Panel:
         "extent": [0.3, len(shown) + 0.7, -_LANE * (max(len(lanes), 1) - 0.5), _LANE / 2],
         "ticks": [named if len(shown) <= _NAMED_TICKS else None, lanes],
         "stretch": True,
+        "hover": "Hover for names and values.",
         "shapes": shapes,
     }
 
@@ -83,6 +84,7 @@ def projection(results: Results) -> Panel:
         "it, so one can lie on the wrong side here and on the right side in full.",
         "axes": ("along the targets' mean direction", "where targets and points differ"),
         "classes": scene.data.class_names,
+        "keyed": True,
     }
     if problem is None or not results.runs:
         return panel | {"extent": [-1, 1, -1, 1], "shapes": []}

@@ -21,9 +21,7 @@ _OWN = Pen("Your line", "#5b6ee8")
 def _still_board(results: Results, targets: bool) -> Panel:
     board = plane.board(results)
     shapes = [shape for shape in board["shapes"] if targets and "rows" not in shape]
-    reading = "Circles are one class and diamonds the other."
-    reading += " Dashed: the max-margin line, with its margin and support points." * targets
-    return board | {"shapes": shapes, "reading": reading, "moves": False, "showsTargets": targets}
+    return board | {"shapes": shapes, "moves": False, "showsTargets": targets}
 
 
 def _path(results: Results, dual: bool) -> Panel:
@@ -114,17 +112,21 @@ def lesson_stage(
     panels = [panel for name in show for panel in PANELS[name](results)]
     for board in (panel for panel in panels if panel["name"] == "board"):
         if line is not None or not editable:
-            reading = board["reading"].partition(" Click")[0]
-            board |= {"name": "fixed-board", "mostPoints": None, "reading": reading}
+            board |= {"name": "fixed-board", "mostPoints": None}
         if line is not None:
             own = plane.shape("line", _OWN, None, _OWN.label, line=[*line[:2], 0], width=3)
-            reading += " Click or drag to turn your line."
-            shapes = [*board["shapes"], own | {"mark": "yours"}]
+            reading = "Drag across the board to turn your line."
+            shapes = [*board["shapes"], own | {"mark": "yours", "sides": True}]
             board |= {"name": "own-line", "aim": True, "shapes": shapes, "reading": reading}
-    figures = stage(results, panels) | {"lesson": True}
-    if not any(panel.get("moves", True) for panel in panels):
-        return figures | {"timeline": None}
-    return figures | {"key": [vars(pen) for pen in pens(results.scene.runs)]}
+    figures = stage(results, panels)
+    # The explanation says the rest. The only remedy that keeps a lesson's point is a smaller step.
+    messages = [
+        message if results.solvable else message | {"remedy": None}
+        for message in figures["messages"]
+        if message["level"] == "warning"
+    ]
+    figures |= {"lesson": True, "messages": messages}
+    return figures if any(p.get("moves", True) for p in panels) else figures | {"timeline": None}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The two pictures of a scene in the plane: the board, and the space of weights.
 
 Both are lists of shapes for assets/stage/shapes.js. A shape with `rows` moves with its `run`.
+A `solo` shape shows for one run at a time: the one that is singled out, or else the stage's lead.
 """
 
 import math
@@ -31,13 +32,13 @@ def shape(kind: str, pen: Pen, run: int | None, tip: str = "", **more: Any) -> S
 
 
 def boundary(k: int, pen: Pen, moving: Array) -> Shape:
-    """Run k's boundary at each row. A line is (a₁, a₂, c) for a·x + c = 0."""
+    """Run k's boundary at each row. A line is (a₁, a₂, c) for a·x + c = 0, with class +1 above."""
     rows = numbers(unit(moving, math.inf))
     return shape("line", pen, k, f"Boundary of {pen.label}", rows=rows, width=2.5)
 
 
 def target_line(k: int, pen: Pen, line: Array) -> Shape:
-    dashed, tip = replace(pen, dash=TARGET_DASH), f"Target of {pen.label}"
+    dashed, tip = replace(pen, dash=TARGET_DASH, mark=""), f"Target of {pen.label}"
     return shape("line", dashed, k, tip, line=numbers(line, 8), width=1.5)
 
 
@@ -48,8 +49,8 @@ def targets(scene: Scene, solved: Sequence[Target | None]) -> list[Shape]:
         if target and scene.problem:
             line = target_line(k, pen, _as_lines(target.direction))
             support = numbers(scene.problem.X[target.support[:_MOST_RINGS], :2], 9)
-            band = shape("band", pen, k, line=line["line"], margin=target.margin)
-            shapes += [line, band, shape("rings", pen, k, points=support, radius=9.5 + 2.5 * k)]
+            band = shape("band", pen, k, line=line["line"], margin=target.margin, solo=True)
+            shapes += [line, band, shape("rings", pen, k, points=support, radius=11, solo=True)]
     return [part | {"target": True} for part in shapes]
 
 
@@ -82,17 +83,15 @@ def board(results: Results) -> dict[str, Any]:
     scene = results.scene
     X, y = (scene.problem.X[:, :2], scene.problem.y) if scene.problem else scene.data.arrays()
     drawn = enumerate(zip(pens(scene.runs), results.frames, strict=False))
-    shapes = [boundary(k, pen, _as_lines(frame["weights"])) for k, (pen, frame) in drawn]
+    shapes = [
+        boundary(k, pen, _as_lines(frame["weights"])) | {"sides": True} for k, (pen, frame) in drawn
+    ]
     shapes += targets(scene, [*map(results.target, results.runs)])
     rows = shown_rows(results, len(X))
     corners = X if scene.intercept else np.vstack([X, [0.0, 0.0]])
-    reading = (
-        "Solid: each run's boundary. Dashed: its solved target, with margin and support points."
-    )
+    reading = ""
     if len(rows) < len(X):
-        reading += f" {len(rows):,} of {len(X):,} points are drawn, and they cannot be edited."
-    else:
-        reading += " Click to add a point, and right-click to delete one."
+        reading = f"{len(rows):,} of {len(X):,} points are drawn, and they cannot be edited."
     return {
         "kind": "plane",
         "name": "board",
@@ -106,6 +105,7 @@ def board(results: Results) -> dict[str, Any]:
         "editable": len(rows) == len(X),
         "mostPoints": MOST_POINTS,
         "showsTargets": True,
+        "keyed": True,
     }
 
 
@@ -141,7 +141,7 @@ def weight_space(results: Results) -> dict[str, Any]:
             shapes.append(shape("path", dotted, k, tip, points=points, width=2.2))
         shapes.append(shape("trail", pen, k, f"Path of {pen.label}", rows=numbers(path), width=2.2))
     reading = (
-        "Shaded: all w with margin 1 or more. Each ℓp ball touches it at the target. "
+        "Grey: all w with margin 1 or more. Each p's ball, dashed, touches it at the target. "
         "A path that would enter it is scaled back to its edge."
     )
     if scene.loss == "polynomial":

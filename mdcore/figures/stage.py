@@ -1,18 +1,22 @@
 """All that the browser needs to play a scene: the timeline, the runs and their panels."""
 
+import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from mdcore.figures.chart import Chart
 from mdcore.figures.curves import Curves
-from mdcore.figures.style import Pen, numbers, pens, time_label
+from mdcore.figures.style import Pen, numbers, pens
 from mdcore.figures.timeline import Timeline, labels
 from mdcore.linear import theory
 from mdcore.linear.norms import degrees_between
 from mdcore.linear.run import Run
+from mdcore.notation import time_label
 from mdcore.scenes.results import Results
+from mdcore.scenes.verdicts import Remedy, sentences, verdicts
 
 Panel = dict[str, Any]
 
@@ -29,9 +33,8 @@ def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
     for trace in (t for panel in panels if "figure" in panel for t in panel["figure"]["data"]):
         if trace.get("meta") is not None:  # The browser takes these from that run.
             trace.update(x=None, text=None)
-    notes = [theory.coverage(run, results.solvable) for run in results.runs]
     timeline = Timeline.of(results)
-    drawn = zip(results.runs, results.frames, pens(results.scene.runs), notes, strict=False)
+    drawn = zip(results.runs, results.frames, pens(results.scene.runs), strict=False)
     return {
         "timeline": timeline.payload(results),
         "runs": [
@@ -40,11 +43,14 @@ def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
                 "at": numbers(timeline.place(frame["log10_step"])),
                 "times": labels(frame["log10_step"]),
                 "exactRows": int(np.count_nonzero(frame["phase"] == "exact")),
-                "hold": _hold(run, bool(results.activity)),
-                **vars(note),
+                "smallStepRows": int(np.count_nonzero(frame["phase"] == "small-step flow")),
+                "hold": _hold(run, results),
+                "note": theory.coverage(run, results.solvable).note,
             }
-            for run, frame, pen, note in drawn
+            for run, frame, pen in drawn
         ],
+        "cards": _cards(results),
+        "lead": next((k for k, s in enumerate(results.scene.runs) if s.is_gradient_descent), 0),
         "panels": panels,
         "messages": _messages(results),
     }
@@ -55,7 +61,7 @@ def still(panels: Sequence[Panel], key: Sequence[Pen] = ()) -> dict[str, Any]:
     return {"runs": [], "panels": panels, "messages": [], "key": [vars(pen) for pen in key]}
 
 
-def chart_panel(chart: Chart, span: int = 3) -> Panel:
+def chart_panel(chart: Chart, span: int = 6) -> Panel:
     """`span` is the width on a large screen, in twelfths."""
     words = {"name": chart.name, "title": chart.title, "reading": chart.reading}
     return {
@@ -89,36 +95,53 @@ def readings(results: Results) -> Panel:
     return table_panel("runs", "", "", columns, rows) | {"phase": True}
 
 
-def _hold(run: Run, working: bool) -> str:
+def _hold(run: Run, results: Results) -> str:
     """What the table says of a run once the scrubber has passed its end."""
-    where = f"holds at t = {time_label(float(run.trace.log10_step[-1]))}"
+    when = f"t = {time_label(float(run.trace.log10_step[-1]))}"
     if run.status == "diverged":
-        return f"diverged; {where}"
-    if working and run.status == "finished":
+        return f"diverged; holds at {when}"
+    if results.activity and run.status == "finished":
         return "computing…"
     if not run.rule.has_flow:
-        return f"{where}: {run.rule.title if run.rule.power else 'it'} has no fast-forward"
-    return where
+        return f"holds at {when}: {run.rule.title if run.rule.power else 'it'} has no fast-forward"
+    at_limit = run.status == "finished" and results.scene.log10_horizon == math.inf
+    return (
+        f"still since {when}" if at_limit and run.trace.step[-1] > run.steps else f"holds at {when}"
+    )
 
 
-def _messages(results: Results) -> list[dict[str, str]]:
-    scene, problem = results.scene, results.scene.problem
-    hints = []
+def _cards(results: Results) -> list[dict[str, Any]]:
+    """Also for runs that have not begun, so that the board stays put when it is cleared."""
+    specs, cards = results.scene.runs, []
+    for spec, pen, verdict in zip_longest(specs, pens(specs), verdicts(results)):
+        waiting = "computing…" if results.activity else "waiting for points"
+        said = {
+            "verdict": verdict and verdict.kind,
+            "headline": verdict.headline if verdict else waiting,
+        }
+        cards.append({**vars(pen), **said, "ball": spec.exponent and min(spec.exponent, 1e3)})
+    return cards
+
+
+def _message(level: str, text: str, remedy: Remedy | None = None) -> dict[str, Any]:
+    # As texts, which the scene reads back, since JSON has no infinity.
+    changes = {k: v and str(v) for k, v in remedy.changes.items()} if remedy else {}
+    offer = remedy and {"label": remedy.label, "changes": changes}
+    return {"level": level, "text": text, "remedy": offer}
+
+
+def _messages(results: Results) -> list[dict[str, Any]]:
+    problem, messages = results.scene.problem, []
+    for text, verdict in sentences(results):
+        grave = verdict.kind == "overshot" or not results.solvable
+        messages.append(_message("warning" if grave else "hint", text, verdict.remedy))
+        messages[-1]["forAll"] = not (results.solvable or results.scene.regression)
+    if results.solvable:
+        told = " ".join(message["text"] for message in messages)
+        messages += [_message("warning", text) for text in results.problems if text not in told]
     if problem is None:
-        hints.append("The board is empty. Click it to add a point, or choose an example.")
+        messages.append(_message("hint", "The board is empty. Add a point, or choose an example."))
     elif problem.n > 1 and np.ptp(problem.y) == 0 and any(map(results.target, results.runs)):
-        hints.append("All points are of one class, so the boundary only keeps them on one side.")
-    warnings = list(results.problems)
-    if not results.solvable:
-        warnings[0] += " The runs go on without a target."
-    for spec, run in zip(scene.runs, results.runs, strict=False):
-        prediction = run.rule.predict(run.problem.loss)
-        if run.problem.loss.decreasing and results.solvable and not prediction.limit:
-            hints.append(f"{spec.label}: {prediction.note}")
-        if run.status == "diverged":
-            warnings.append(f"{spec.label} diverged. {run.cause}")
-        elif run.status == "stopped" and results.solvable and not results.stopped:
-            hints.append(f"{spec.label}: {run.cause}")
-    return [{"level": "warning", "text": text} for text in warnings] + [
-        {"level": "hint", "text": text} for text in hints
-    ]
+        text = "All points are of one class, so the boundary only keeps them on one side."
+        messages.append(_message("hint", text))
+    return messages

@@ -1,5 +1,6 @@
 """Runs from several starts: their paths, and how far they stay apart."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,24 +11,32 @@ from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.plane import Shape, extent, scaled_to_margin, shape
 from mdcore.figures.regression import equations
 from mdcore.figures.stage import Panel, chart_panel, still
-from mdcore.figures.style import Pen, colour, numbers
+from mdcore.figures.style import NEUTRAL, Pen, colour, numbers
 from mdcore.figures.timeline import Timeline, labels
 from mdcore.linear.run import Run
+from mdcore.notation import scientific
 
 
-def starts_figures(starts: Starts) -> dict[str, Any]:
+def starts_figures(starts: Starts, own: bool = False) -> dict[str, Any]:
+    """With `own`, the last start is the visitor's, and stands out."""
     first = starts.regression[0]
     pen = Pen(f"p = {first.rule.norm.p:g}", colour(first.rule.norm.p))
     fits = equations(first.problem) if first.problem.d == 2 else []
     scaled = [scaled_to_margin(run.path, run.trace.worst) for run in starts.classification]
     shadow = " Only the first two weights are drawn." * (first.problem.d > 2)
+    paths = [Pen("", NEUTRAL) if own else pen] * (len(scaled) - 1) + [pen]
+    short = sum(not _fits(run) for run in starts.regression)
+    ends = "Each path ends, at its ring, on the exact fit closest to its own start."
+    if short:
+        ends = f"Rings mark the ends. {short} of {len(scaled)} paths have not reached an exact fit."
+    key = [replace(pen, label="your start"), Pen("other starts", NEUTRAL)] if own else []
     return still(
         [
             _paths(
                 "regression",
                 "Regression: square loss",
-                f"Each path ends, at its ring, on the exact fit closest to its own start.{shadow}",
-                pen,
+                ends + shadow,
+                paths,
                 [run.path for run in starts.regression],
                 fits,
             ),
@@ -35,21 +44,28 @@ def starts_figures(starts: Starts) -> dict[str, Any]:
                 "classification",
                 "Classification: exponential loss",
                 f"The classes are the signs of y. Paths are scaled back to margin 1.{shadow}",
-                pen,
+                paths,
                 scaled,
                 [],
             ),
             _spread("regression", starts.regression, pen),
             _spread("classification", starts.classification, pen),
-        ]
+        ],
+        key,
     )
 
 
+def _fits(run: Run) -> bool:
+    """To a thousandth of the labels' size, or of the first residual's."""
+    start = max(run.trace.log_loss[0], np.log(np.mean(run.problem.y**2) + 1e-300))
+    return bool(run.trace.log_loss[-1] < start + np.log(1e-6))
+
+
 def _paths(
-    name: str, title: str, reading: str, pen: Pen, paths: list[Array], shapes: list[Shape]
+    name: str, title: str, reading: str, pens: list[Pen], paths: list[Array], shapes: list[Shape]
 ) -> Panel:
     flat = [np.pad(path, ((0, 0), (0, 1)))[:, :2] for path in paths]
-    for number, path in enumerate(flat, start=1):
+    for number, (pen, path) in enumerate(zip(pens, flat, strict=True), start=1):
         end = f"From start {number}: ({path[-1, 0]:.4g}, {path[-1, 1]:.4g})"
         shapes += [
             shape("path", pen, None, f"From start {number}", points=numbers(path), width=1.8),
@@ -71,7 +87,7 @@ def _spread(name: str, runs: list[Run], pen: Pen) -> Panel:
     chart = Chart(
         f"{name}-spread",
         f"How far the {what} are apart",
-        f"At the end they differ from their mean by up to {100 * spread[-1]:.2g}% of their length.",
+        f"They end within {scientific(100 * spread[-1])}% of their length from their mean.",
         timeline.axis(),
         Axis("spread", limits=(-0.03, max(1.05, 1.05 * float(spread.max())))),
         [Line(pen, timeline.place(times), spread, times=labels(times))],

@@ -15,7 +15,6 @@ from mdcore.linear.limits import Norm
 from mdcore.scenes.scene import RunSpec
 
 NEUTRAL = "#8a8f9c"
-_NO_P = "#96785e"
 # Each has a contrast of 3:1 or more on the light and on the dark background.
 _COLOURS = {
     1.0: (200, 62, 24),
@@ -27,11 +26,12 @@ _COLOURS = {
     10.0: (206, 76, 190),
     math.inf: (226, 62, 118),
 }
-# In pixels. Even dashes are kept for targets, and dots for guides.
-_DASHES = ((), (12, 3, 2, 3), (18, 4), (10, 3, 2, 3, 2, 3), (4, 2), (16, 3, 6, 3))
+# For a run whose p has no colour left, the farthest of these from the colours in use.
+_SPARE = ("#2686e8", "#e06016", "#ce4cbe", "#109a7a", "#b08a00", "#8468f0", "#e23e76", "#96785e")
+_ALIKE = 25  # Colours nearer than this, in RGB, cannot be told apart.
+# In pixels. Dashes are kept for targets, and dots for guides.
 TARGET_DASH, GUIDE_DASH = (7, 6), (2, 4)
 _POWERS = 10.0 ** np.arange(-300, 301)
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Pen:
     label: str
     color: str
     dash: tuple[int, ...] = ()
-    mark: str = ""  # written on the line, to say what its colour says
+    mark: str = ""  # its name on its line
 
 
 @lru_cache(maxsize=256)
@@ -50,39 +50,49 @@ def colour(p: float) -> str:
     return "#" + "".join(f"{round(channel):02x}" for channel in channels)
 
 
-def _mark(run: RunSpec) -> str:
-    return f"{run.exponent:g}".replace("inf", "∞") if run.exponent else run.label[0]
+def _apart(one: str, other: str) -> float:
+    return math.dist(bytes.fromhex(one[1:]), bytes.fromhex(other[1:]))
+
+
+def _colours(runs: Sequence[RunSpec]) -> list[str]:
+    """Each p's colour goes to its first run, unless an earlier p looks the same."""
+    chosen: dict[int, str] = {}
+    for k, run in enumerate(runs):
+        own = colour(run.exponent) if run.exponent else None
+        if own and all(_apart(own, taken) > _ALIKE for taken in chosen.values()):
+            chosen[k] = own
+    for k in range(len(runs)):
+        if k not in chosen:
+            taken = [*chosen.values(), NEUTRAL]
+            chosen[k] = max(_SPARE, key=lambda spare: min(_apart(spare, c) for c in taken))
+    return [chosen[k] for k in range(len(runs))]
+
+
+def _marks(runs: Sequence[RunSpec]) -> list[str]:
+    """As much of each run's name as tells it from the others."""
+    if len({(run.method, run.p) for run in runs}) == 1 < len({run.beta or run.p for run in runs}):
+        marks = [f"β = {run.beta or run.p:g}" for run in runs]
+    elif len({run.method for run in runs}) > 1:
+        marks = ["gradient descent" if run.is_gradient_descent else run.title for run in runs]
+    else:
+        marks = [run.title for run in runs]
+    return [f"{m}, run {k + 1}" if marks.count(m) > 1 else m for k, m in enumerate(marks)]
 
 
 def pens(runs: Sequence[RunSpec]) -> list[Pen]:
-    """Runs that share a p, and so a colour, differ by their dashes. A run with no p is brown."""
-    colours = [colour(run.exponent) if run.exponent else _NO_P for run in runs]
-    marks = [_mark(run) if len(set(colours)) > 1 else "" for run in runs]
-    return [
-        Pen(run.label, colours[k], _DASHES[colours[:k].count(colours[k])], marks[k])
-        for k, run in enumerate(runs)
-    ]
+    """Each run's name, a colour of its own, and a solid line."""
+    return [*_pens(tuple(runs))]
 
 
 @lru_cache(maxsize=256)
-def power_of_ten(exponent: float) -> str:
-    if abs(exponent) >= 1e5:
-        return f"10^{exponent:.0e}".replace("e+0", "e").replace("e+", "e")
-    return {0: "1", 1: "10"}.get(round(exponent), "10" + f"{exponent:.0f}".translate(_SUPERSCRIPTS))
+def _pens(runs: tuple[RunSpec, ...]) -> tuple[Pen, ...]:
+    names = [run.title + ", gradient descent" * run.is_gradient_descent for run in runs]
+    drawn = zip(names, _colours(runs), _marks(runs), strict=True)
+    return tuple(Pen(name, color, (), mark) for name, color, mark in drawn)
 
 
 def norm_name(p: float) -> str:
     return Norm(p).name
-
-
-@lru_cache(maxsize=4096)
-def time_label(log10_step: float) -> str:
-    """A step count as people write it: 1,234 or 3.2 × 10¹²."""
-    if log10_step <= 7:
-        return f"{10**log10_step:,.0f}"
-    whole = math.floor(log10_step + 1e-9)
-    factor = f"{10 ** (log10_step - whole):.2g}"
-    return power_of_ten(whole) if factor == "1" else f"{factor} × {power_of_ten(whole)}"
 
 
 # It keeps the GIL, since taking that back would cost more than the work.

@@ -34,7 +34,9 @@ def _curves(
             "not separable or could not be certified. They are left out of that curve."
         )
         lines.append(Words(text))
-    files = {_NUMBERS: ("against-p.csv", figures.as_csv(rows_of(summaries)))} | (files or {})
+    files = {_NUMBERS: ("against-p.csv", figures.as_csv(rows_of(summaries, unit == "folds")))} | (
+        files or {}
+    )
     panels = [chart, words_panel("verdicts", lines), *more, files_panel(files)]
     return still(panels, [pen for pen, _ in shown])
 

@@ -1,5 +1,6 @@
 """The time axis that the scrubber and the curves share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,15 @@ from numpy.typing import ArrayLike
 
 from mdcore.checks import Array
 from mdcore.figures.chart import Axis
-from mdcore.figures.style import numbers, power_of_ten, time_label
+from mdcore.figures.style import numbers
 from mdcore.linear.flow import flow_obstacle
+from mdcore.notation import power_of_ten, time_label
 from mdcore.scenes.results import Results
 
 _LOG_10 = np.log(10)
+_BEND = np.log1p(100)
+_TICKS = [1, 4, 12, 30, 100, 1000, 1e6, 1e20, 1e100]
+_CROWDED_OUT = ("10", "10³⁰", "10¹⁰⁰⁰")  # of a scrubber that goes on past them
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,7 @@ class Timeline:
     """Places step t at log₁₀(1 + t). With a fast-forward, at the logarithm of that again.
 
     That leaves the exact steps a third of the room, and makes powers of log t straight lines.
+    Beyond t = 10¹⁰⁰ it takes a third logarithm, so that 10^(10¹⁴) doubles the axis and no more.
     """
 
     last: float  # log₁₀ t
@@ -39,7 +45,7 @@ class Timeline:
                 and scene.log10_horizon > last
                 and not all(map(flow_obstacle, results.runs))
             ):
-                return cls(scene.log10_horizon, last)
+                return cls(scene.log10_horizon if scene.log10_horizon < np.inf else 100, last)
         return cls(max(last, 0.0), exact if has_flow else max(last, 0.0))
 
     @property
@@ -52,14 +58,14 @@ class Timeline:
 
     def place(self, log10_step: ArrayLike) -> Array:
         decades = np.logaddexp(0.0, np.multiply(log10_step, _LOG_10)) / _LOG_10
-        return np.rint((np.log1p(decades) if self.has_flow else decades) * 1e4) / 1e4
+        return np.rint((squeezed(decades) if self.has_flow else decades) * 1e4) / 1e4
 
     def axis(self) -> Axis:
         return self._axis
 
     @cached_property
     def _axis(self) -> Axis:
-        decades = [1, 4, 12, 30, 100, 1000] if self.last > 12 else [1, 2, 4, 6, 9, 12]
+        decades: Sequence[float] = _TICKS if self.last > 12 else [1, 2, 4, 6, 9, 12]
         if not self.has_flow:
             decades = list(range(1, 6) if self.last <= 5 else range(2, 16, 2))
         decades = [k for k in decades if k <= self.last + 1e-9]
@@ -77,9 +83,19 @@ class Timeline:
             "labels": labels(times[::-1][first]),
             "end": float(self.place(self.last)),
             "flowFrom": self.flow_from,
-            "ticks": list((self.axis().ticks or {}).items()),
+            "ticks": [
+                (place, name)
+                for place, name in (self.axis().ticks or {}).items()
+                if self.last < 1e5 or name not in _CROWDED_OUT
+            ],
         }
 
 
 def labels(log10_step: Array) -> list[str]:
     return [time_label(value) for value in log10_step.tolist()]
+
+
+def squeezed(decades: Array) -> Array:
+    """Their logarithm, and past 100 the logarithm of that again."""
+    once = np.log1p(decades)
+    return np.minimum(once, _BEND) + np.log1p(np.maximum(once - _BEND, 0))

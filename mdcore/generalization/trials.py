@@ -128,12 +128,13 @@ class Summary:
         return f"{best}, but its lead over p = {self.others} is within the noise."
 
 
-def rows_of(summaries: Sequence[Summary]) -> list[dict[str, object]]:
-    """For CSV and JSON."""
+def rows_of(summaries: Sequence[Summary], accuracy: bool = False) -> list[dict[str, object]]:
+    """For CSV and JSON. `accuracy` adds that column, for the tables whose chart shows it."""
     return [
         {
             "kind": kind,
             "p": name_of(p).replace("∞", "inf"),
+            **({"accuracy": 1 - float(summary.mean[k])} if accuracy else {}),
             "error": float(summary.mean[k]),
             "margin_95": float(summary.margin[k]) if summary.trials > 1 else None,
             "trials": summary.trials,

@@ -12,9 +12,10 @@ from pydantic import Field, ValidationError
 
 from mdcore import checks
 from mdcore.figures.lesson import PANELS, PLANE_ONLY, WITHOUT_SCENE
-from mdcore.lessons import facts
+from mdcore.lessons import explanation
 from mdcore.paths import ASSETS
-from mdcore.scenes.scene import Scene, explain
+from mdcore.scenes.errors import explain
+from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import TeacherSample, Value
 
 CONTROLS = ("line", "points", "p", "beta", "start", "step_size", "nonzeros")
@@ -23,7 +24,7 @@ _OPTION = re.compile(r"^[-*+] \[([ xX])\] +(.+)$", re.M)
 
 
 class _Settings(Value):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1  # Version 2 adds conditions.
     minutes: int | None = Field(default=None, ge=1)
     scene: str | None = None
     show: tuple[str, ...] = ("board",)
@@ -66,7 +67,7 @@ def _settings(text: str, inherited: dict[str, Any]) -> dict[str, Any]:
     values = inherited | {
         key.lower(): v for key, v in tomllib.loads(block[1] if block else "").items()
     }
-    if isinstance(values.get("version"), int) and values["version"] > 1:
+    if isinstance(values.get("version"), int) and values["version"] > 2:
         raise ValueError(f"It has version {values['version']}. Upgrade Mirror Lab.")
     try:
         return _Settings.model_validate(values).model_dump()
@@ -85,7 +86,7 @@ def _step(title: str, body: str, inherited: dict[str, Any], folder: Path) -> Ste
         raise ValueError("Predict needs a list of '- [ ]' options, with one of them '- [x]'.")
     scene = Scene.load(folder / settings.scene) if settings.scene else None
     _check_fit(settings, scene)
-    facts.check(parts["explanation"], len(scene.runs) if scene else 0)
+    explanation.check(parts["explanation"], len(scene.runs) if scene else 0)
     return Step(
         title,
         _SETTINGS.sub("", text, count=1).strip(),

@@ -15,9 +15,12 @@ from mdcore.generalization.folds import carrying
 from mdcore.linear.margin import Target
 from mdcore.linear.norms import degrees_between, unit
 from mdcore.linear.run import Run
+from mdcore.notation import as_markdown, power_of_ten, scientific, time_label
 from mdcore.scenes.results import Results
 from mdcore.scenes.sources import TeacherSample
+from mdcore.scenes.verdicts import sentences, verdicts
 
+MISSING = "(none)"
 _PLACE = re.compile(r"\{\{(\s*[a-z][^{}\\]*)\}\}")
 _FORM = re.compile(r"\s*(\w+)(?:\s+(\d+(?:\.\d+)?))?(?:\s+at\s+(end|\d+(?:e\d{1,3})?))?\s*")
 
@@ -32,8 +35,18 @@ class Moment:
 
     results: Results
     run: Run
-    row: dict[str, Any]
+    until: float  # the step
     line: float
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """The last that was recorded up to then, unless the run broke down before."""
+        frame = self.results.frames[self.results.runs.index(self.run)]
+        cut_short = self.run.status == "stopped" and frame["step"][-1] < self.until < math.inf
+        if cut_short or (self.run.status == "diverged" and self.until >= self.run.steps):
+            raise _MissingError
+        row = np.flatnonzero(frame["step"] <= self.until * (1 + 1e-9))[-1]
+        return {name: column[row] for name, column in frame.items()}
 
     @property
     def w(self) -> Array:
@@ -48,7 +61,14 @@ class Moment:
     def divergence_from_start(self) -> float:
         if (rule := self.run.rule.power) is None:
             raise _MissingError
-        return float(rule.psi.bregman(self.w, self.run.w0))
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(rule.psi.bregman(self.w, self.run.w0))
+
+    def arrival(self) -> str:
+        verdict = verdicts(self.results)[self.results.runs.index(self.run)]
+        if verdict.arrival is None:
+            raise _MissingError
+        return time_label(verdict.arrival)
 
     def teacher_error(self) -> float:
         if not isinstance(data := self.results.scene.data, TeacherSample):
@@ -70,35 +90,54 @@ def _line_margin(moment: Moment) -> float:
     return float((rows @ normal_of(moment.line, rows)).min())
 
 
+def _short(value: float) -> str:
+    if not math.isfinite(value):
+        raise _MissingError
+    return scientific(value, 3)
+
+
 def _vector(values: Array) -> str:
-    entries = [f"{value:.3g}" for value in values[:3]] + ["…"] * (len(values) > 3)
-    return "(" + ",\u00a0".join(entries).replace("-", "−") + ")"
+    return (
+        "(" + ",\u00a0".join([*map(_short, values[:3].tolist()), *["…"] * (len(values) > 3)]) + ")"
+    )
 
 
 def _loss(log_loss: float) -> str:
     decades = log_loss / math.log(10)
-    return f"{10**decades:.2g}" if abs(decades) < 4 else f"about $10^{{{decades:.0f}}}$"
+    return scientific(10**decades) if abs(decades) < 4 else f"about {power_of_ten(decades)}"
 
 
-OF_A_RUN: dict[str, Callable[[Moment], str]] = {
-    "p": lambda m: f"{m.run.rule.norm.p:g}",
-    "beta": lambda m: f"{getattr(m.run.potential, 'beta', 2):g}",
+def why(results: Results) -> str:
+    """Why some runs have not arrived, or "" if all have."""
+    if not results.runs:
+        return "The board is empty."
+    return as_markdown(" ".join(text for text, v in sentences(results) if v.kind != "arrived"))
+
+
+# Those that a condition can compare, each with its format.
+_NUMBERS: dict[str, tuple[Callable[[Moment], float], Callable[[float], str]]] = {
+    "p": (lambda m: m.run.rule.norm.p, "{:g}".format),
+    "beta": (lambda m: getattr(m.run.potential, "beta", 2), "{:g}".format),
+    "norm": (lambda m: m.row["norm"], _short),
+    "loss": (lambda m: m.row["log_loss"], _loss),
+    "margin": (lambda m: m.row["margin"], "{:.3f}".format),
+    "best": (lambda m: m.target.margin, "{:.3f}".format),
+    "support": (lambda m: len(m.target.support), str),
+    "off": (lambda m: float(degrees_between(m.w, m.target.direction)), "{:.1f}°".format),
+    "gap": (Moment.divergence_from_start, _short),
+    "heaviest": (lambda m: unit(np.abs(m.w), 1).max(), "{:.0%}".format),
+    "carrying": (lambda m: carrying(unit(np.abs(m.w), 1)), str),
+    "error": (Moment.teacher_error, "{:.0%}".format),
+    "line_margin": (_line_margin, "{:.3f}".format),
+}
+_TEXTS: dict[str, Callable[[Moment], str]] = {
     "weights": lambda m: _vector(m.w),
     "dual": lambda m: _vector(m.run.potential.mirror(m.w)),
     "start": lambda m: _vector(m.run.w0),
-    "norm": lambda m: f"{m.row['norm']:.3g}",
-    "loss": lambda m: _loss(m.row["log_loss"]),
-    "margin": lambda m: f"{m.row['margin']:.3f}",
-    "best": lambda m: f"{m.target.margin:.3f}",
     "target": lambda m: _vector(m.target.direction.round(3) + 0.0),
-    "support": lambda m: f"{len(m.target.support)}",
-    "off": lambda m: f"{degrees_between(m.w, m.target.direction):.1f}°",
-    "gap": lambda m: f"{m.divergence_from_start():.3g}",
-    "heaviest": lambda m: f"{unit(np.abs(m.w), 1).max():.0%}",
-    "carrying": lambda m: f"{carrying(unit(np.abs(m.w), 1))}",
-    "error": lambda m: f"{m.teacher_error():.0%}",
-    "line_margin": lambda m: f"{_line_margin(m):.3f}",
+    "arrival": Moment.arrival,
 }
+OF_A_RUN = (*_NUMBERS, *_TEXTS)
 # Of the recorded small network at one p, as means over its seeds.
 OF_A_NETWORK: dict[str, tuple[Callable[[Result], Any], str]] = {
     "accuracy": (lambda result: result.test_accuracy, ".1%"),
@@ -112,8 +151,8 @@ def check(text: str, runs: int) -> None:
     """Raise a ValueError for a placeholder that cannot be filled."""
     for place in _PLACE.finditer(text):
         form = _FORM.fullmatch(place[1])
-        if not form or form[1] not in (*OF_A_RUN, *OF_A_NETWORK):
-            names = ", ".join([*OF_A_RUN, *OF_A_NETWORK])
+        if not form or form[1] not in (*OF_A_RUN, *OF_A_NETWORK, "why"):
+            names = ", ".join([*OF_A_RUN, *OF_A_NETWORK, "why"])
             raise ValueError(
                 f"{place[0]} must be like {{{{margin 1 at 1e6}}}}, with one of {names}."
             )
@@ -125,17 +164,43 @@ def fill(text: str, results: Results | None, line: float = 0.0) -> str:
     def value(place: re.Match[str]) -> str:
         form = _FORM.fullmatch(place[1])
         assert form
-        name, number, time = form[1], float(form[2] or 1), form[3]
+        name = form[1]
         try:
             if name in OF_A_NETWORK:
-                return _of_a_network(name, number)
-            if results is None or number > len(results.runs):
-                raise _MissingError
-            return OF_A_RUN[name](_moment(results, int(number) - 1, time, line))
+                return _of_a_network(name, float(form[2] or 1))
+            if name == "why":
+                return why(results) if results else ""
+            moment = _moment(form, results, line)
+            if name in _TEXTS:
+                return as_markdown(_TEXTS[name](moment))
+            read, write = _NUMBERS[name]
+            return as_markdown(write(read(moment)))
         except _MissingError:
-            return "(none)"
+            return MISSING
 
     return _PLACE.sub(value, text)
+
+
+def is_number(place: str) -> bool:
+    """Whether a placeholder, given without its braces, stands for one number."""
+    form = _FORM.fullmatch(place)
+    return form is not None and form[1] in _NUMBERS
+
+
+def is_less(smaller: str, larger: str, results: Results, line: float) -> bool:
+    """Of two such placeholders, and by enough to show in their digits."""
+
+    def read(place: str) -> tuple[float, str]:
+        form = _FORM.fullmatch(place)
+        assert form
+        number, write = _NUMBERS[form[1]]
+        return (value := number(_moment(form, results, line))), write(value)
+
+    try:
+        (low, low_text), (high, high_text) = read(smaller), read(larger)
+    except _MissingError:
+        return False
+    return low < high and low_text != high_text
 
 
 def _of_a_network(name: str, p: float) -> str:
@@ -145,9 +210,10 @@ def _of_a_network(name: str, p: float) -> str:
     return format(np.mean(found), form)
 
 
-def _moment(results: Results, k: int, time: str | None, line: float) -> Moment:
-    """At the last recorded row up to that step. No time means the last exact step."""
-    run, frame = results.runs[k], results.frames[k]
-    until = math.inf if time == "end" else float(time or run.steps)
-    row = np.flatnonzero(frame["step"] <= until * (1 + 1e-9))[-1]
-    return Moment(results, run, {name: column[row] for name, column in frame.items()}, line)
+def _moment(form: re.Match[str], results: Results | None, line: float) -> Moment:
+    """No time means the last exact step."""
+    number, time = int(float(form[2] or 1)), form[3]
+    if results is None or number > len(results.runs):
+        raise _MissingError
+    run = results.runs[number - 1]
+    return Moment(results, run, math.inf if time == "end" else float(time or run.steps), line)

@@ -1,5 +1,6 @@
 """Ready-made scenes, each with a sentence on what to look at."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,11 @@ class Preset:
     reading: str
 
 
+def _scene(**fields: Any) -> Scene:
+    """The pages' scenes fast-forward to the limit."""
+    return Scene.create(**{"log10_horizon": math.inf} | fields)
+
+
 def runs(*exponents: float, beta: float | None = None) -> tuple[RunSpec, ...]:
     return tuple(RunSpec(p=p, beta=beta) for p in exponents)
 
@@ -27,11 +33,11 @@ def opening(step_size: float | None = None) -> Scene:
     negatives = (-1.1, -1.6), (-0.2, -2.1), (-2.2, -1.2), (-1.5, -2.4)
     data = Points.of(np.array(positives + negatives), np.repeat([1.0, -1.0], 4))
     start = Start(weights=(0.4, -0.3))
-    return Scene.create(data=data, runs=runs(1.1, 2, 10), start=start, step_size=step_size)
+    return _scene(data=data, runs=runs(1.1, 2, 10), start=start, step_size=step_size)
 
 
 def paper_plane(seed: int = 0) -> Scene:
-    return Scene.create(
+    return _scene(
         data=PaperPlane(seed=seed),
         runs=runs(1.5, 2, 3),
         start=Start(seed=seed),
@@ -42,12 +48,12 @@ def paper_plane(seed: int = 0) -> Scene:
 
 
 def single_point() -> Scene:
-    return Scene.create(data=Points(points=((0.5, 1.5, 1),)), runs=runs(1.1, 2, 10))
+    return _scene(data=Points(points=((0.5, 1.5, 1),)), runs=runs(1.1, 2, 10))
 
 
 def spurious_feature() -> Scene:
     data = Points(points=((1, 10, 1), (-1, -10, -1)), features=("true feature", "spurious feature"))
-    return Scene.create(data=data, runs=runs(1.1, 2, 10))
+    return _scene(data=data, runs=runs(1.1, 2, 10))
 
 
 def iris() -> Scene:
@@ -61,11 +67,11 @@ def iris() -> Scene:
         features=("sepal width (cm)", "petal length (cm)"),
         classes=("setosa", "versicolor"),
     )
-    return Scene.create(data=data, runs=runs(1.1, 2, 10))
+    return _scene(data=data, runs=runs(1.1, 2, 10))
 
 
 def paper_sparse(seed: int = 0, beta: float | None = None) -> Scene:
-    return Scene.create(
+    return _scene(
         data=SparseSample(n=15, d=100, nonzeros=10, seed=seed),
         runs=runs(*SIX, beta=beta),
         start=Start(seed=seed, scale=0.1),
@@ -75,24 +81,24 @@ def paper_sparse(seed: int = 0, beta: float | None = None) -> Scene:
 
 
 def teacher(planted: int | None) -> Scene:
-    return Scene.create(data=TeacherSample(n=40, d=100, planted=planted), runs=runs(1.1, 2, 10))
+    return _scene(data=TeacherSample(n=40, d=100, planted=planted), runs=runs(1.1, 2, 10))
 
 
 def one_equation() -> Scene:
     data = TableData.of(np.array([[1.0, 2.0]]), np.array([3.0]), features=("x1", "x2"))
     start = Start(weights=(-1.0, 0.5))
     settings = {"loss": "square", "start": start, "step_size": 0.005}
-    return Scene.create(data=data, runs=runs(1.2, 2, 4), **settings)
+    return _scene(data=data, runs=runs(1.2, 2, 4), **settings)
 
 
 def few_equations(planted: int | None) -> Scene:
     data = TeacherSample(n=20, d=60, planted=planted, signs=False)
-    return Scene.create(data=data, runs=runs(1.1, 2, 3), loss="square", steps=10**5)
+    return _scene(data=data, runs=runs(1.1, 2, 3), loss="square", steps=10**5)
 
 
 def race(*specs: dict[str, Any], horizon: float = 0) -> Scene:
     data = TeacherSample(n=20, d=40, planted=3)
-    return Scene.create(data=data, runs=specs, steps=10**5, log10_horizon=horizon)
+    return _scene(data=data, runs=specs, steps=10**5, log10_horizon=horizon)
 
 
 def six_optimizers() -> Scene:
@@ -158,7 +164,8 @@ COMPARE = {
     ),
     "Four potentials": Preset(
         lambda: race(
-            *({"method": name} for name in ("md", "mahalanobis", "hyperbolic", "cosh")), horizon=100
+            *({"method": name} for name in ("md", "mahalanobis", "hyperbolic", "cosh")),
+            horizon=math.inf,
         ),
         "All are plain MD, so they need the fast-forward.",
     ),

@@ -30,6 +30,7 @@ class Results:
     limits: Mapping[Limit, Target] = field(default_factory=dict)  # all other targets
     paths: Mapping[Norm, RegularizationPath] = field(default_factory=dict)
     solvable: bool = True  # separable, or with an exact fit; until shown otherwise
+    intercept_helps: bool = False  # whether it would be separable with one
     problems: tuple[str, ...] = ()  # why a target or a run is missing
     activity: str = ""  # what is being computed; "" once nothing is
     progress: float = 0.0  # of that activity

@@ -1,24 +1,30 @@
 """The scene, and its file format."""
 
 import json
+import math
+import re
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_serializer, field_validator, model_validator
 
 from mdcore import checks
 from mdcore.checks import Array
 from mdcore.data import samplers
+from mdcore.linear.flow import MOST_LOG10_STEPS
 from mdcore.linear.losses import LOSSES
 from mdcore.linear.problem import Problem
 from mdcore.linear.rules import UpdateRule
+from mdcore.notation import scientific
+from mdcore.scenes.errors import explain
 from mdcore.scenes.methods import BASIC, METHODS
 from mdcore.scenes.sources import Coordinate, Data, Seed, Value
 
-VERSION = 1
+VERSION = 2
+_FIRST_HORIZON = 1000  # Version 2 adds those beyond it.
 MOST_RUNS = 6
 MOST_STEPS = 10**7
 LARGEST_EXPONENT = 100.0
@@ -64,6 +70,15 @@ class RunSpec(Value):
         return ", ".join(filter(None, words))
 
     @property
+    def is_gradient_descent(self) -> bool:
+        return self.method == "md" and self.p == 2 and self.beta in (None, 2)
+
+    @property
+    def title(self) -> str:
+        """`label`, which files hold, with its numbers typeset."""
+        return re.sub(r"[\d.]+e[-+]\d+", lambda number: scientific(float(number[0]), 6), self.label)
+
+    @property
     def exponent(self) -> float | None:
         """The p of the ℓp margin that it should reach, if there is one."""
         method = METHODS[self.method]
@@ -87,7 +102,9 @@ class Scene(Value):
     them. Loading keeps what was stored, so a scene means the same in later releases.
     """
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = (
+        1  # the oldest that holds it, so that older releases read what they can
+    )
     data: Data
     intercept: bool = False
     runs: tuple[RunSpec, ...] = Field(min_length=1, max_length=MOST_RUNS)
@@ -96,7 +113,8 @@ class Scene(Value):
     decay: float = Field(default=1.0, ge=0, le=1e12)
     warm_start: bool = False
     steps: int = Field(default=10_000, ge=1, le=MOST_STEPS)
-    log10_horizon: float = Field(default=100.0, ge=0, le=1000)  # where the fast-forward ends
+    # Where the fast-forward ends. Infinite: where the direction is still.
+    log10_horizon: float = Field(default=100.0, ge=0, allow_inf_nan=True)
     start: Start = Start()
     regularization_path: bool = False  # whether to solve and draw it
 
@@ -104,6 +122,17 @@ class Scene(Value):
     @classmethod
     def _known_loss(cls, loss: str) -> str:
         return checks.choice("it", loss, LOSSES)
+
+    @field_validator("log10_horizon")
+    @classmethod
+    def _reachable(cls, horizon: float) -> float:
+        if MOST_LOG10_STEPS < horizon < math.inf:
+            raise ValueError(f"it must be at most {scientific(MOST_LOG10_STEPS)}")
+        return horizon
+
+    @field_serializer("log10_horizon", when_used="json")
+    def _in_json(self, horizon: float) -> float | str:
+        return horizon if horizon < math.inf else "Infinity"
 
     @model_validator(mode="after")
     def _start_fits(self) -> "Scene":
@@ -125,9 +154,12 @@ class Scene(Value):
                 weights = tuple(samplers.start(draft.dimension, start.scale, start.seed).tolist())
             start = Start(weights=weights, seed=start.seed, scale=start.scale)
             runs = [run.model_copy(update={"step_size": draft.step_size}) for run in draft.runs]
-            draft = draft.model_copy(update={"start": start, "runs": tuple(runs)})
+            version = 1 if draft.log10_horizon <= _FIRST_HORIZON else 2
+            draft = draft.model_copy(
+                update={"version": version, "start": start, "runs": tuple(runs)}
+            )
         except ValidationError as error:
-            raise ValueError(explain(error)) from None
+            raise ValueError(explain(error)) from error
         if draft.problem is None:
             return draft
         steps = [rule.resolve(draft.problem, draft.w0).eta for rule in draft.rules]
@@ -201,13 +233,3 @@ class Scene(Value):
 
     def save(self, path: str | Path) -> None:
         Path(path).write_text(self.to_json(), encoding="utf-8")
-
-
-def explain(error: ValueError) -> str:
-    """One sentence from an error, also from pydantic's long ones."""
-    if not isinstance(error, ValidationError):
-        return str(error)
-    first = error.errors()[0]
-    names = [part for part in first["loc"] if isinstance(part, str)]
-    message = first["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"{names[-1]:.40}: {message[0].lower()}{message[1:]}." if names else f"{message}."

@@ -5,15 +5,18 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from mdcore.linear.descent import Descent
 from mdcore.linear.fit import NoExactFitError, closest_fit
 from mdcore.linear.flow import fast_forward, flow_obstacle
 from mdcore.linear.limits import Limit, Norm
-from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError
+from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError, separator
 from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
 from mdcore.linear.regularized import RegularizationPath, regularization_path
@@ -25,6 +28,7 @@ from mdcore.tasks import Pace, reported
 from mdcore.turns import Work
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.
+_PREVIEW_HORIZON = 100  # log₁₀ t. The way on to the limit would keep the first answer waiting.
 _SMALL_TABLE = 100  # At least this many steps of it fit in a chunk.
 _AFTER_STOP = 1.0  # Seconds that a stopped scene still gets for its fast-forward.
 _UNWATCHED = 150.0  # Seconds without a look, as on another page, before work stops.
@@ -183,7 +187,7 @@ class Simulation:
             # A preview, unless so few steps fit in a chunk that the flow would be slow as well.
             preview = descent.runs()
             if descent.step == _FIRST_STEPS:
-                preview = self._fast_forward(preview, self._should_stop)
+                preview = self._fast_forward(preview, self._should_stop, _PREVIEW_HORIZON)
 
             pace = Pace()
 
@@ -265,15 +269,27 @@ class Simulation:
             try:
                 solve()
             except (NotSeparableError, NoExactFitError) as error:
-                self._publish(solvable=False, problems=(str(error),))
+                helps = isinstance(error, NotSeparableError) and self._intercept_helps()
+                self._publish(solvable=False, intercept_helps=helps, problems=(str(error),))
             except UncertifiedError as error:
                 self._unsolved.add(label)
                 self._publish(
                     problems=(*self._results.problems, f"No target: {label} is unsolved. {error}")
                 )
 
-    def _fast_forward(self, runs: list[Run], should_stop: Callable[[], bool]) -> list[Run]:
-        horizon, far = self.scene.log10_horizon, list(runs)
+    def _intercept_helps(self) -> bool:
+        if self.scene.intercept:
+            return False
+        X, y = self.scene.data.arrays()
+        with suppress(NotSeparableError, UncertifiedError):
+            separator(y[:, None] * np.column_stack([X, np.ones(len(X))]), self._should_stop)
+            return True
+        return False
+
+    def _fast_forward(
+        self, runs: list[Run], should_stop: Callable[[], bool], at_most: float = math.inf
+    ) -> list[Run]:
+        horizon, far = min(self.scene.log10_horizon, at_most), list(runs)
         for k, run in enumerate(runs):
             if not flow_obstacle(run) and horizon > run.trace.log10_step[-1] and not should_stop():
                 activity = f"Fast-forwarding {self.scene.runs[k].label}"
@@ -288,7 +304,12 @@ def _spliced(exact: Run, preview: Run) -> Run:
     ahead = preview.trace[preview.trace.step > max(exact.steps, preview.steps)]
     if exact.status == "diverged" or not len(ahead):
         return exact
-    return replace(exact, trace=Trace.join(exact.trace, ahead), dual=preview.dual)
+    return replace(
+        exact,
+        trace=Trace.join(exact.trace, ahead),
+        dual=preview.dual,
+        jumps_from=preview.jumps_from,
+    )
 
 
 def simulate(scene: Scene, *, device: str = "cpu", norms: Sequence[float] = ()) -> Results:

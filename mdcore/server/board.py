@@ -1,5 +1,6 @@
 """One edit of the board's points. assets/stage/desk/edits.js shows the same ahead of time."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from mdcore.scenes.scene import Scene
@@ -25,8 +26,6 @@ class PointEdit(Value):
             raise ValueError("These points cannot be edited.")
         points = [(*row, int(label)) for row, label in zip(X.tolist(), y, strict=True)]
         place = slice(len(points), None)
-        if self.old is None and len(points) == MOST_POINTS:
-            raise ValueError(f"The board holds at most {MOST_POINTS:,} points.")
         if self.old is not None:
             if self.old not in points:
                 raise ValueError("That point is no longer on the board.")
@@ -37,7 +36,9 @@ class PointEdit(Value):
         return with_points(scene, points)
 
 
-def with_points(scene: Scene, points: object) -> Points:
+def with_points(scene: Scene, points: Sequence[object]) -> Points:
     """Those points, under the scene's names for its features and classes."""
     names = {"features": scene.data.feature_names, "classes": scene.data.class_names}
+    if len(points) > MOST_POINTS:
+        raise ValueError(f"The board holds at most {MOST_POINTS:,} points.")
     return Points.model_validate({"points": points, **names})

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from mdcore.scenes.scene import explain
+from mdcore.scenes.errors import explain
 from mdcore.server.board import PointEdit, with_points
 from mdcore.server.chores import Chore
 from mdcore.server.feeds import Feed
@@ -19,6 +19,7 @@ from mdcore.turns import Work
 
 C = TypeVar("C", bound=Chore[Any])
 _MOST_WORKS, _MOST_BENCHES = 3, 5
+_REMEDIED = {"intercept", "step_size", "steps", "log10_horizon"}  # by a verdict's button
 
 desks: dict[str, "Desk"] = {}  # by their ids, which only their own tabs know
 
@@ -135,8 +136,10 @@ def _edit(bench: Workbench, action: dict[str, Any]) -> None:
             bench.undo(forwards=action["kind"] == "redo")
         case {"kind": "clear"} if bench.name != "regression":
             bench.set_points(with_points(bench.scene, ()))
-        case {"kind": "point", "on": str(revision)}:
-            if lineage_of(revision) != bench.draft.lineage:
-                raise ValueError("The scene was replaced before that edit arrived. Make it again.")
+        case {"on": str(revision)} if lineage_of(revision) != bench.draft.lineage:
+            raise ValueError("The scene was replaced before that edit arrived. Make it again.")
+        case {"kind": "remedy", "changes": dict(changes)} if changes.keys() <= _REMEDIED:
+            bench.edit(**changes)
+        case {"kind": "point", "on": str()}:
             points = PointEdit.model_validate(action.get("edit")).points(bench.scene)
             bench.set_points(points, merged=action.get("merged") is True)

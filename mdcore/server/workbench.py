@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mdcore.linear.devices import available_devices
 from mdcore.scenes import links
+from mdcore.scenes.errors import explain
 from mdcore.scenes.results import Results
-from mdcore.scenes.scene import MOST_RUNS, RunSpec, Scene, explain
+from mdcore.scenes.scene import MOST_RUNS, RunSpec, Scene
 from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.sources import Points
 from mdcore.server import benches, helpers
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # Each run's fields, by its scene's lineage and its own lasting number.
 Runs: TypeAlias = dict[tuple[str, int], dict[str, Any]]
+_UNREADABLE = "Your scene cannot be opened, so this is the default."
 
 
 class Workbench:
@@ -30,7 +32,8 @@ class Workbench:
     def __init__(self, desk: "Desk", name: str) -> None:
         self.desk, self.name = desk, name
         self.history = History(desk.shelf, f"scene.{name}", benches.first_scene(name))
-        self.error = ""  # why a control's last edit was refused
+        self.refusal: ValueError | None = None  # of the last edit
+        self.refused_at = ""  # the key of the control that made it, if one did
         self.replaced = False  # whether this lineage came in place of another, and not by undo
         self.draw: helpers.Draw | None = None  # how its page last drew it
         self.lock = threading.RLock()
@@ -54,11 +57,10 @@ class Workbench:
                     with self.desk.rights.allowance():
                         draft = self.history.read(wanted[0], self._draft)
                     benches.check_fit(self.name, draft.scene)
-                    self._draft, self.error = draft, ""
+                    self._draft, self.refusal = draft, None
                 except ValueError as error:
                     self._draft = self.history.first
-                    cause = explain(error)
-                    self.error = f"Your scene cannot be opened, so this is the default. {cause}"
+                    self.refuse(ValueError(f"{_UNREADABLE} {explain(error)}"))
                 self._read_as = wanted
             return self._draft
 
@@ -73,8 +75,12 @@ class Workbench:
             self._linked = draft, links.to_token(draft.scene)
         return self._linked[1]
 
-    def refuse(self, message: str) -> None:
-        self.error = message
+    @property
+    def error(self) -> str:
+        return explain(self.refusal) if self.refusal else ""
+
+    def refuse(self, error: ValueError | None) -> None:
+        self.refusal, self.refused_at = error and error.with_traceback(None), ""
         self.desk.wake()
 
     def attempt(self, change: Callable[[], object]) -> bool:
@@ -83,7 +89,7 @@ class Workbench:
             with self.lock, self.desk.rights.allowance():
                 change()
         except ValueError as error:
-            self.refuse(explain(error))
+            self.refuse(error)
             return False
         return True
 
@@ -162,13 +168,13 @@ class Workbench:
     def _commit(self, scene: Scene, *, merged: bool = False, **details: Any) -> None:
         before = self.draft
         if scene == before.scene:
-            self.refuse("")
+            self.refuse(None)
             return
         changed = before.details.model_copy(update=details)
         self._take(self.history.write(before.lineage, scene, changed, before), merged)
 
     def _take(self, draft: Draft, merged: bool = False) -> None:
-        self._draft, self.error = draft, ""
+        self._draft, self.refusal = draft, None
         self._read_as = draft.revision, self.desk.rights.limited
         self.history.push(draft.revision, merged=merged)
 

@@ -14,7 +14,17 @@ from mdcore.server.board import with_points
 from mdcore.server.history import new_name
 from mdcore.server.workbench import Workbench
 from mdcore.ui import tab
-from mdcore.ui.widgets import bound, button, folded, number, optional_number, segments, select
+from mdcore.ui.widgets import (
+    bound,
+    button,
+    editing,
+    error_slot,
+    folded,
+    number,
+    optional_number,
+    segments,
+    select,
+)
 from mdcore.ui.workbench import follow_data
 
 # The widget for each argument of a sampler.
@@ -75,7 +85,7 @@ def _sampler(bench: Workbench, default: Source) -> None:
     for name in filter(_ARGUMENTS.__contains__, shown):
         widget, label, options = _ARGUMENTS[name]
         key = bench.key(f"{shown['kind']}.{name}")
-        bound(widget, label, key, shown[name], partial(change, name), **options)
+        editing(bench, widget, label, key, shown[name], partial(change, name), **options)
     button(
         "Next seed" if active() else "Draw the sample",
         lambda: change("seed", arguments()["seed"] + active()),
@@ -140,4 +150,6 @@ def points_table(bench: Workbench) -> None:
         with bench.lock:
             if bench.scene.data == data:
                 bench.attempt(lambda: bench.set_points(with_points(bench.scene, points)))
-                memory[key]["data"] = bench.scene.data
+                memory[key]["data"], bench.refused_at = bench.scene.data, key
+    with panel:
+        error_slot(bench.error if bench.refused_at == key else "")

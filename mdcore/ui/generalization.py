@@ -13,7 +13,7 @@ from mdcore.figures import sweeps
 from mdcore.generalization import folds, teacher
 from mdcore.generalization.teacher import Setup
 from mdcore.generalization.trials import Sweep
-from mdcore.scenes.scene import explain
+from mdcore.scenes.errors import explain
 from mdcore.scenes.sources import TableData, Value
 from mdcore.tasks import Report
 from mdcore.ui import tab
@@ -42,7 +42,9 @@ def _number(label: str, key: str, default: float, least: float, most: float, **m
     return kept(number, label, key, default, min_value=least, max_value=most, **more)
 
 
-def teacher_controls() -> Setup:
+def teacher_controls(for_map: bool) -> Setup:
+    """The map tries teachers of its own, and has no finite run."""
+
     def field(label: str, name: str, least: float, most: float, **options: Any) -> Any:
         return _number(label, f"generalization.{name}", SETTINGS[name], least, most, **options)
 
@@ -54,7 +56,7 @@ def teacher_controls() -> Setup:
             field("Features d", "d", 1, 5_000, step=50),
         )
     about = "The number of features that decide the label. d or more is a dense teacher."
-    nonzeros = field("Nonzeros in the teacher", "nonzeros", 1, 5_000, help=about)
+    nonzeros = field("Nonzeros in the teacher", "nonzeros", 1, 5_000, help=about, disabled=for_map)
     about = "The chance that a training label is flipped."
     noise = field("Label noise", "noise", 0.0, 0.5, help=about, **fraction)
     about = "One more feature of ± this size, where the others have size 1. 0 leaves it out."
@@ -67,7 +69,11 @@ def teacher_controls() -> Setup:
     )
     seeds = field("Seeds", "seeds", 2, 50)
     about = "MD with β = p and the automatic step size. 0 leaves it out."
-    steps = field("Steps of the finite run", "steps", 0, 10**6, step=10_000, help=about)
+    steps = field(
+        "Steps of the finite run", "steps", 0, 10**6, step=10_000, help=about, disabled=for_map
+    )
+    if for_map:
+        st.caption("The map tries its own teachers, and only the solved directions.")
     return Setup(n, d, min(nonzeros, d), noise, size, correlation, seeds, steps)
 
 
@@ -79,7 +85,8 @@ def _fits(n: int, d: int, steps: int) -> bool:
         problem = f"At this size the finite run may have up to {MOST_WORK // (n * d):,} steps."
     else:
         return True
-    st.error(f"{problem} `mdcore generalize` has no such limit.", icon=":material/error:")
+    st.sidebar.error(f"{problem} `mdcore generalize` has no such limit.", icon=":material/error:")
+    st.info("These settings are too large to compute here. The sidebar says what fits.")
     return False
 
 
@@ -93,12 +100,17 @@ def _filling(
 
 
 def against_p(setup: Setup) -> None:
+    st.markdown(
+        "A teacher labels Gaussian points by a few of their features. **Make it dense**, with as "
+        "many nonzeros as features, and watch whether small p keeps its lead."
+    )
     if _fits(setup.n, setup.d, setup.steps):
         label = "Fitting every p to each seed"
         _filling("generalization.curves", setup, label, _error_sweep(setup), sweeps.error_curves)
 
 
 def best_p_map(setup: Setup) -> None:
+    st.markdown("A teacher labels Gaussian points, by anything from one of their features to all.")
     if _fits(2 * setup.n, setup.d, 0):
         key = teacher.map_key(setup)
         draw = partial(sweeps.best_p_map, key)
@@ -144,6 +156,10 @@ def own_table(plan: folds.Plan) -> None:
     if not (uploads := _uploads()):
         st.info("Upload a table with two classes in the sidebar, to see which p suits it.")
         return
+    st.markdown(
+        "Each p is fitted on some of your rows and tested on the others. A link to this page does "
+        "not hold your table."
+    )
     page, name = tab.current(), uploads[0].data
     try:
         if page.memory.get(_TABLES, [None])[0] != name:

@@ -9,7 +9,7 @@ from pydantic import FiniteFloat
 
 from mdcore.figures import compare
 from mdcore.figures.lesson import LessonStage, without_scene
-from mdcore.lessons import facts
+from mdcore.lessons import explanation
 from mdcore.lessons.course import Step
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
@@ -18,13 +18,14 @@ from mdcore.server.progress import NO_ANSWER, Place, Progress
 from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.screen import Address
 from mdcore.server.workbench import Workbench
-from mdcore.ui import address, run_controls, sharing, stage, tab, views
+from mdcore.ui import run_controls, sharing, stage, tab, views
 from mdcore.ui.widgets import (
     bound,
     button,
     kept,
     optional_number,
     radio,
+    row,
     segments,
     select,
     setting,
@@ -86,10 +87,7 @@ def navigation(progress: Progress) -> None:
         st.caption(f"Step {at + 1} of {len(places)}", width="content")
         button("Back", key="lessons.back", shortcut="Left", **back)
         button("Reveal" if reveals() else "Next", key="lessons.next", shortcut="Right", **on)
-        if views.current() != views.EMBEDDED:
-            with sharing.share_menu("lessons.share") as is_open:
-                if is_open:
-                    sharing.ways_to_share(address.link())
+        sharing.share_address("lessons.share")
         sharing.way_out()
     if presenting:  # A clicker sends these keys.
         with st.container(key="unseen"):
@@ -116,6 +114,9 @@ def show_step(progress: Progress) -> None:
             _explanation(step, bench)
             if bench and not views.current():
                 _ways_on(bench, step)
+        if place != progress.places[-1] and not views.presenting():
+            with st.container(horizontal=True, horizontal_alignment="right"):
+                button("Next step", partial(progress.move, 1), key="lessons.on", type="primary")
 
 
 def _prediction(progress: Progress, place: Place, answer: str | None) -> None:
@@ -145,7 +146,7 @@ def _scene(place: Place, scene: Scene, answered: bool) -> Workbench:
     bench = desk.bench(benches.of_step(place.lesson.name, place.index, scene))
     follow_controls(bench)
     controls = step.controls if answered else ()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with row(vertical_alignment="bottom"):
         for name in () if views.presenting() else controls:
             _CONTROLS[name](bench)
     show_error(bench)
@@ -167,7 +168,7 @@ def _angle(bench: Workbench) -> int:
 
 def _explanation(step: Step, bench: Workbench | None) -> None:
     if bench is None:
-        st.markdown(facts.fill(step.explanation, None))
+        st.markdown(explanation.write(step.explanation, None))
         return
 
     def finished(otherwise: Results | None = None) -> Results | None:
@@ -182,7 +183,7 @@ def _explanation(step: Step, bench: Workbench | None) -> None:
     if results is None:
         st.caption("The explanation follows when the run has finished.")
     else:
-        st.markdown(facts.fill(step.explanation, results, _angle(bench)))
+        st.markdown(explanation.write(step.explanation, results, _angle(bench)))
 
 
 def _ways_on(bench: Workbench, step: Step) -> None:

@@ -23,9 +23,10 @@ def several_starts(bench: Workbench) -> None:
     if problem is None:
         return
     st.markdown(
-        f"The same rows from {STARTS} starts, with automatic steps. In regression the weights stop "
-        "once they fit, and remember where they began. In classification they grow without end, "
-        "and the start becomes a vanishing part of them; for β near 1, only very slowly."
+        f"The same rows from your start and {STARTS} others, with automatic steps. In regression "
+        "the weights stop once they fit, and remember where they began. In classification they "
+        "grow without end, and the start becomes a vanishing part of them. **Change the start**: "
+        "your path ends elsewhere on the left, but not on the right."
     )
     potentials = {spec.label: Potential(spec.p, spec.beta) for spec in scene.runs}
     usual = min(potentials, key=lambda label: abs(potentials[label].beta - 2))
@@ -33,9 +34,11 @@ def several_starts(bench: Workbench) -> None:
     psi = potentials[label]
     computed(
         bench.key("starts"),
-        (digest(scene.data.model_dump_json()), scene.intercept, scene.steps, psi),
+        (digest(scene.data.model_dump_json()), scene.intercept, scene.steps, psi, scene.start),
         "Running from each start",
-        lambda report: starts_figures(from_several_starts(problem, psi, scene.steps, report)),
+        lambda report: starts_figures(
+            from_several_starts(problem, psi, scene.steps, report, scene.w0), own=True
+        ),
     )
 
 
@@ -53,6 +56,10 @@ def hinge_example() -> None:
             step_size = kept(number, label, f"regression.{name}", SETTINGS[name], **limits)
         path = hinge.iterates(step_size)
         table = pd.DataFrame(path, columns=["w1", "w2", "w3"]).rename_axis("step t")
-        column.table(table.map("{:g}".format), border="horizontal", hide_index=False)
+        column.table(
+            table.map(lambda value: f"{value:g}".replace("-", "−")),
+            border="horizontal",
+            hide_index=False,
+        )
         direction = ", ".join(f"{value:.3f}" for value in np.asarray(unit(path[-1], 2)))
         column.markdown(f"It comes to rest in the direction **({direction})**.")

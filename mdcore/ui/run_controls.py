@@ -1,5 +1,6 @@
 """Controls for the runs of a scene and for the settings that they share."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ import streamlit as st
 
 from mdcore.linear.devices import available_devices
 from mdcore.linear.losses import LOSSES
+from mdcore.notation import time_label
 from mdcore.scenes.methods import BASIC, METHODS, OPTIMIZERS, POTENTIALS
 from mdcore.scenes.scene import MOST_RUNS, MOST_STEPS, RunSpec, Scene, Start
 from mdcore.server.history import Draft
@@ -16,9 +18,11 @@ from mdcore.ui import tab
 from mdcore.ui.widgets import (
     bound,
     button,
+    editing,
     folded,
     number,
     optional_number,
+    row,
     segments,
     select,
     setting,
@@ -45,8 +49,9 @@ def runs(bench: Workbench) -> None:
     st.subheader(
         "Runs",
         anchor=False,
-        help="Each run uses the potential ψ(w) = (1/p)‖w‖ₚ^β. p decides where it goes and β how "
-        "fast. p = β = 2 is gradient descent. N-MD divides each step by the loss, which is faster.",
+        help=r"Each run uses the potential $\psi(w) = \frac1p \|w\|_p^\beta$. p decides where it "
+        "goes and β how fast. p = β = 2 is gradient descent. N-MD divides each step by the loss, "
+        "so that its steps do not die out.",
     )
     draft, page = bench.draft, tab.current()
     specs = draft.scene.runs
@@ -94,7 +99,7 @@ def _run_field(
         bench.edit_runs(lambda runs: runs.get(run, {}).update({field: value}))
 
     value = getattr(draft.scene.runs[k], field)
-    bound(widget, label, bench.key(f"{field}.{run[0]}.{run[1]}"), value, change, **options)
+    editing(bench, widget, label, bench.key(f"{field}.{run[0]}.{run[1]}"), value, change, **options)
 
 
 def of_each_run(bench: Workbench, field: str) -> None:
@@ -118,12 +123,12 @@ def _run_row(bench: Workbench, draft: Draft, k: int, spec: RunSpec, headed: bool
         visibility = "collapsed" if hidden else "visible"
         _run_field(bench, draft, k, field, widget, name, label_visibility=visibility, **options)
 
-    def title(row: Any) -> None:
-        row.markdown(method.title, width="stretch")
+    def title(place: Any) -> None:
+        place.markdown(method.title, width="stretch")
 
     if len(method.fields) > 2:
         title(st)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+    with row(vertical_alignment="bottom", gap="xsmall", wrap=False):
         if not basic and len(method.fields) <= 2:
             title(st.container(height=32, border=False))
         for field in method.fields:
@@ -183,15 +188,7 @@ def settings(bench: Workbench) -> None:
 
 
 def _classification_settings(bench: Workbench) -> None:
-    setting(
-        bench,
-        number,
-        "Fast-forward to t = 10 to the power",
-        "log10_horizon",
-        step=10.0,
-        format="%g",
-        help="After the exact steps, MD goes on along the mirror flow. 0 turns that off.",
-    )
+    _horizon(bench)
     losses = [name for name, loss in LOSSES.items() if loss.decreasing]
     about = "Under the polynomial tail 1/(1 + m) the limit is not the max margin (Theorem 13)."
     setting(bench, select, "Loss", "loss", options=losses, format_func=str.capitalize, help=about)
@@ -202,6 +199,34 @@ def _classification_settings(bench: Workbench) -> None:
     setting(bench, number, "Decay λ", "decay", step=0.1, format="%g", help=about)
     about = "N-MD first takes MD steps until the loss is at most 1/(2n)."
     setting(bench, toggle, "Warm start for N-MD", "warm_start", help=about)
+
+
+def _horizon(bench: Workbench) -> None:
+    def change(text: str) -> None:
+        try:
+            horizon = horizons[text] if text in horizons else float(text.removeprefix("10^"))
+        except ValueError:
+            bench.refuse(ValueError("Fast-forward takes a power of ten: 50 means 10⁵⁰ steps."))
+        else:
+            bench.edit(log10_horizon=horizon)
+
+    def name(horizon: float) -> str:
+        return {0: "Off", math.inf: "To the limit"}.get(horizon) or f"To t = {time_label(horizon)}"
+
+    now = bench.scene.log10_horizon
+    horizons = {name(h): h for h in sorted({now, 0.0, 12.0, 100.0, 1000.0, math.inf}, reverse=True)}
+    editing(
+        bench,
+        select,
+        "Fast-forward",
+        bench.key("log10_horizon"),
+        name(now),
+        change,
+        options=[*horizons],
+        accept_new_options=True,
+        help="After the exact steps, MD goes on along the mirror flow: until its direction is "
+        "still, or to a set time. Type 50 for 10⁵⁰ steps.",
+    )
 
 
 def _device(bench: Workbench) -> None:
@@ -221,14 +246,16 @@ def _steps(bench: Workbench) -> None:
         try:
             steps = float(text.replace(",", "").replace(" ", "").replace("10^", "1e"))
         except ValueError:
-            bench.refuse(f"Exact steps must be a number from 1 to {MOST_STEPS:,}.")
+            bench.refuse(ValueError(f"Exact steps must be a number from 1 to {MOST_STEPS:,}."))
         else:
             bench.edit(steps=steps)
 
     counts = sorted({bench.scene.steps, *(10**k for k in range(2, 8))})
     options = [f"{count:,}" for count in counts]
     key, value = bench.key("steps"), f"{bench.scene.steps:,}"
-    bound(select, "Exact steps", key, value, change, options=options, accept_new_options=True)
+    editing(
+        bench, select, "Exact steps", key, value, change, options=options, accept_new_options=True
+    )
 
 
 def start(bench: Workbench) -> None:
@@ -260,13 +287,13 @@ def start(bench: Workbench) -> None:
         weights[j : j + 1] = value
         bench.edit(start={"weights": weights.tolist()})
 
-    with st.container(horizontal=True, wrap=False):
+    with row(wrap=False):
         if kind == "Random":
             key = bench.key("start_seed")
-            bound(number, "Start's seed", key, now.seed, partial(redraw, "seed"), step=1)
+            editing(bench, number, "Start's seed", key, now.seed, partial(redraw, "seed"), step=1)
             key, apply = bench.key("start_scale"), partial(redraw, "scale")
-            bound(number, "Spread", key, now.scale, apply, step=0.1, format="%g")
+            editing(bench, number, "Spread", key, now.scale, apply, step=0.1, format="%g")
         elif kind == "Given" and scene.dimension <= _MOST_TYPED_WEIGHTS:
             for j, value in enumerate(scene.w0.tolist()):
                 key, apply = bench.key(f"start{j}"), partial(move, j)
-                bound(number, f"w{j + 1}", key, value, apply, step=0.1, format="%g")
+                editing(bench, number, f"w{j + 1}", key, value, apply, step=0.1, format="%g")

@@ -16,7 +16,7 @@ from mdcore.scenes.snippet import SCENE_FILE, snippet
 from mdcore.server.workbench import Workbench
 from mdcore.ui import address, views
 from mdcore.ui.component import mount
-from mdcore.ui.widgets import file_taker
+from mdcore.ui.widgets import error_slot, file_taker
 from mdcore.ui.workbench import follow_data, show_error
 
 _PATIENCE = 10.0  # seconds for which a download waits for first results
@@ -34,6 +34,21 @@ def header(bench: Workbench, title: str, lead: str) -> None:
     if not views.presenting():
         st.markdown(lead)
     show_error(bench)
+
+
+def plain_header(title: str, key: str) -> None:
+    """The same for a page whose address holds settings, and no scene."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(title, anchor=False, width="stretch")
+        share_address(key)
+        way_out()
+
+
+def share_address(key: str) -> None:
+    if views.current() != views.EMBEDDED:
+        with share_menu(key) as is_open:
+            if is_open:
+                ways_to_share(address.link())
 
 
 def way_out() -> None:
@@ -85,12 +100,16 @@ def _share(bench: Workbench) -> None:
         if views.presenting():
             return
 
+        opener = bench.key("file")
+
         def open_file(file: Any) -> None:
             text = file.getvalue().decode("utf-8-sig", errors="replace")
             bench.attempt(lambda: bench.replace(Scene.from_json(text)))
+            bench.refused_at = opener
 
         most = bench.desk.rights.megabytes
         file_taker("Open a scene file", open_file, type="json", max_upload_size=most)
+        error_slot(bench.error if bench.refused_at == opener else "")
 
 
 def _downloads(bench: Workbench) -> None:

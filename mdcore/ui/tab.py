@@ -59,6 +59,7 @@ class Tab:
     controls: dict[str, Control] = field(default_factory=dict)
     linked: set[str] = field(default_factory=set)  # the kept values that the address holds
     drawn: set[str] = field(default_factory=set)  # the controls of this run
+    row_errors: list[str] | None = None  # of the row of controls that is being drawn
 
     def callback(self, act: Callable[[], object]) -> Callable[[], None]:
         """For a widget. `act` must not call Streamlit, which may abandon it there for a rerun."""

@@ -13,7 +13,8 @@ from mdcore.data import tables
 from mdcore.data.formats import SUFFIXES, load_sheet
 from mdcore.data.scaling import SCALINGS
 from mdcore.data.sheet import Sheet
-from mdcore.scenes.scene import Start, explain
+from mdcore.scenes.errors import explain
+from mdcore.scenes.scene import Start
 from mdcore.scenes.sources import from_table
 from mdcore.server.workbench import Workbench
 from mdcore.ui import tab

@@ -6,14 +6,17 @@ then differs from a widget's last value is the visitor's doing.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import streamlit as st
 
+from mdcore.scenes.errors import explain
 from mdcore.server.history import new_name
 from mdcore.server.workbench import Workbench
 from mdcore.ui import tab
+from mdcore.ui.text import plain
 
 # It takes a label, a first value and options, like `st.number_input`.
 Widget: TypeAlias = Callable[..., Any]
@@ -71,10 +74,56 @@ def bound(
     return widget(label, control.first, key=control.key, on_change=changed, **options)
 
 
+def editing(
+    bench: Workbench,
+    widget: Widget,
+    label: str,
+    key: str,
+    value: Any,
+    apply: Callable[[Any], object],
+    **options: Any,
+) -> None:
+    """`bound`, for an edit of the bench's scene. If that is refused, the reason stands below it."""
+
+    def attempt(new: Any) -> None:
+        apply(new)
+        bench.refused_at = key
+
+    bound(widget, label, key, value, attempt, **options)
+    refusal = bench.refusal if bench.refused_at == key else None
+    if (in_row := tab.current().row_errors) is None:
+        error_slot(explain(refusal, label) if refusal else "")
+    elif refusal:
+        in_row.append(explain(refusal, label))
+
+
+@contextmanager
+def row(**options: Any) -> Iterator[None]:
+    """Controls side by side. An error about one of them gets the whole width, below."""
+    page, errors = tab.current(), list[str]()
+    outer, page.row_errors = page.row_errors, errors
+    try:
+        with st.container(horizontal=True, **options):
+            yield
+    finally:
+        page.row_errors = outer
+    if outer is None:
+        error_slot(" ".join(errors))
+    else:
+        outer.extend(errors)
+
+
+def error_slot(message: str) -> None:
+    """It is there with or without an error, so that what follows is not made anew."""
+    slot = st.empty()
+    if message:
+        slot.error(plain(message), icon=":material/error:")
+
+
 def setting(bench: Workbench, widget: Widget, label: str, field: str, **options: Any) -> None:
     """A widget for one field of the scene."""
-    value = getattr(bench.scene, field)
-    bound(widget, label, bench.key(field), value, lambda new: bench.edit(**{field: new}), **options)
+    key, value = bench.key(field), getattr(bench.scene, field)
+    editing(bench, widget, label, key, value, lambda new: bench.edit(**{field: new}), **options)
 
 
 def _fits(value: Any, default: Any, options: dict[str, Any]) -> bool:

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import streamlit as st
-
 from mdcore.scenes.scene import Scene
 from mdcore.server.benches import page_of
 from mdcore.server.workbench import Workbench
 from mdcore.ui import address, tab
-from mdcore.ui.text import plain
+from mdcore.ui.widgets import error_slot
 
 
 def open_workbench(name: str, **settings: Any) -> Workbench:
@@ -36,10 +34,8 @@ def follow_data(bench: Workbench) -> None:
 
 
 def show_error(bench: Workbench) -> None:
-    # The slot is there with or without an error, so that the stage below keeps its place.
-    slot = st.empty()
-    if bench.error:
-        slot.error(plain(bench.error), icon=":material/error:")
+    """One that no control has caused, such as a link's."""
+    error_slot("" if bench.refused_at else bench.error)
 
 
 def open_on_its_page(page: tab.Tab, scene: Scene) -> None:

@@ -1,5 +1,6 @@
 """What a visitor does, and what they see."""
 
+import re
 from contextlib import contextmanager, suppress
 from urllib.parse import parse_qs, urlparse
 
@@ -98,3 +99,18 @@ def downloaded(page, name):
     with page.expect_download() as download:
         press(page, name)
     return download.value.path().read_text(encoding="utf-8")
+
+
+def number(text):
+    """Read back from the way the page writes it."""
+    text = re.sub(r"(×?)10(?=[⁻⁰¹²³⁴-⁹])", lambda times: "e" if times[1] else "1e", text)
+    return float(text.translate(str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")).replace("–", "nan"))
+
+
+def numbers(page, heading, panel="runs"):
+    return [*map(number, column(page, heading, panel))]
+
+
+def names(page, panel="runs"):
+    """Of the runs, as `RunSpec.title` has them."""
+    return [name.removesuffix(", gradient descent") for name in column(page, "Run", panel)]

@@ -17,7 +17,17 @@ from mdcore.lessons.course import course
 from mdcore.scenes import links, presets
 from mdcore.scenes.sources import Points
 from mdcore.server.history import MOST_UNDOS
-from tests.browser.actions import choose, column, failures, give_table, press, scene_of, settle
+from tests.browser.actions import (
+    choose,
+    column,
+    failures,
+    give_table,
+    names,
+    number,
+    press,
+    scene_of,
+    settle,
+)
 from tests.waiting import eventually
 
 PAGES = {
@@ -172,22 +182,21 @@ class Monkey:
 
     def _compare_figures(self, scene):
         if self.path == "compare":
-            labels = column(self.page, "Run", "slopes")
-            assert [label.partition(" (")[0] for label in labels] == [r.label for r in scene.runs]
+            assert names(self.page, "slopes") == [run.title for run in scene.runs]
             return
-        assert column(self.page, "Run") == [run.label for run in scene.runs]
-        assert [*map(_number, column(self.page, "Step size"))] == [r.step_size for r in scene.runs]
+        assert names(self.page) == [run.title for run in scene.runs]
+        assert [*map(number, column(self.page, "Step size"))] == [r.step_size for r in scene.runs]
         if not self.path:
             margin = np.nan
             with suppress(mdcore.NotSeparableError):
                 margin = mdcore.max_margin(scene.problem.X, scene.problem.y, scene.runs[0].p).margin
-            shown = _number(column(self.page, "Max margin")[0])
+            shown = number(column(self.page, "Max margin")[0])
             assert shown == pytest.approx(margin, rel=1e-4, nan_ok=True)
 
     def _points(self):
         """Each point on the board: its pixel, and its row as its tooltip gives it."""
         return [
-            ((x, y), (*map(_number, tip[1 : tip.index(")")].split(", ")), label))
+            ((x, y), (*map(number, tip[1 : tip.index(")")].split(", ")), label))
             for x, y, label, tip in self.page.evaluate(_POINTS)
         ]
 
@@ -322,7 +331,7 @@ class Monkey:
         self.page.keyboard.press("Escape")
 
     def next_step(self):
-        self.page.get_by_role("button", name="Next").click()
+        self.page.get_by_role("button", name="Next").first.click()
         self.step += 1
 
     def turn_page(self):
@@ -371,7 +380,3 @@ class Monkey:
             linked = links.from_token(query["scene"][0])
             if replace(State.of(linked), lineage=None) != replace(model.now, lineage=None):
                 model.push(State.of(linked))
-
-
-def _number(text):
-    return float(text.replace("−", "-").replace("–", "nan"))

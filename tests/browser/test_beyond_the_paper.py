@@ -20,7 +20,7 @@ def test_more_methods_on_the_board(visit):
     page.get_by_test_id("stSidebar").get_by_test_id("stPopoverButton").click()
     with new_results(page):
         page.get_by_role("button", name="Adam").click()
-    expect(page.locator(".ml-hint")).to_contain_text("No theorem predicts a limit")
+    expect(page.locator(".ml-hint")).to_contain_text("Adam, ε = 10⁻⁸ has no target")
     assert column(page, "Max margin")[-1] == "–"
     with new_results(page):
         enter(page, "ε", 0)
@@ -51,6 +51,7 @@ def test_generalization_fills_in_stops_and_takes_a_table(visit):
     enter(page, "Seeds", 50)
     page.get_by_role("tab", name="Map of the best p").click()
     expect(page.get_by_role("cell", name="p = ").first).to_be_visible()
+    expect(page.get_by_role("spinbutton", name="Nonzeros in the teacher")).to_be_disabled()
     press(page, "Stop computing")
     expect(page.get_by_role("button", name="Run again")).to_be_visible()
 
@@ -62,3 +63,10 @@ def test_generalization_fills_in_stops_and_takes_a_table(visit):
     press(page, "Use this table")
     expect(page.get_by_text("direction, 15 folds: All differences")).to_be_visible()
     expect(page.get_by_role("cell", name="*x* (")).to_have_count(9)
+    rows = list(csv.DictReader(downloaded(page, "Numbers (CSV)").splitlines()))
+    assert float(rows[0]["accuracy"]) == 1 - float(rows[0]["error"]) > 0.5
+    ticks = page.locator("[data-panel=against-p] text[text-anchor=end]").all_text_contents()
+    assert max(map(float, ticks)) == 100
+    assert "teacher" not in page.get_by_test_id("stMain").inner_text()
+    page.get_by_test_id("stPopoverButton").click()
+    expect(page.get_by_test_id("stCode").first).to_contain_text("part=Your+table")

@@ -66,11 +66,11 @@ def test_drawing_by_keyboard(visit):
                 page.keyboard.press(key)
         return points(page)
 
-    assert type_keys("n", "ArrowRight")[0] == (0.7, 1.5, 1)
-    assert type_keys("f")[0] == (0.7, 1.5, -1)
+    assert type_keys("n", "ArrowRight")[0] == (0.6, 1.5, 1)
+    assert type_keys("f")[0] == (0.6, 1.5, -1)
     assert len(type_keys("Delete")) == 7
     assert len(type_keys("Control+z")) == 8
-    assert type_keys("Shift+ArrowUp", "Enter")[-1][1:] == (1, 1)
+    assert type_keys("Shift+ArrowUp", "Enter")[-1][1:] == (0.4, 1)
 
 
 def test_the_table_and_the_board_follow_each_other(visit):

@@ -17,6 +17,7 @@ from tests.browser.actions import (
     expect,
     give_table,
     link_to,
+    names,
     new_results,
     point_on_board,
     press,
@@ -146,7 +147,7 @@ def test_a_lessons_place_edits_and_answers_stay(visit):
         expect(page.get_by_text("Right: Never")).to_be_visible()
         expect(page.get_by_role("spinbutton", name="p", exact=True)).to_have_value("2")
         page.reload()
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next step").click()
     expect(page).to_have_url(page.url.partition("?")[0] + "?lesson=p-changes-the-answer&step=1")
     page.go_back()
     expect(page.get_by_text("Right: Never")).to_be_visible()
@@ -209,7 +210,7 @@ def test_everything_outlasts_a_restart_and_nothing_is_on_the_server(visit, home,
         assert column(page, "Max margin")[:2] == margins[:2]
         page.reload()
         settle(page)
-        assert column(page, "Run") == ["p = 1.1", "p = 2", "p = 3"]
+        assert names(page) == ["p = 1.1", "p = 2", "p = 3"]
         go(page, "Generalization")
         page.locator(".ml-stage").wait_for()
         assert page.locator(".ml-work").is_hidden()

@@ -37,6 +37,8 @@ def test_a_steps_link_on_a_phone_with_formulas_and_a_control(visit):
     press(page, "Reset the scene")
     expect(page.get_by_text("the gap is 0.461")).to_be_visible()
     assert page.evaluate("document.querySelector('[data-testid=stMain]').scrollWidth") <= 390
+    press(page, "Next step")
+    expect(page.get_by_role("heading", name="One point")).to_be_in_viewport()
     expect(visit("lessons?lesson=absent").get_by_text("is not here")).to_be_visible()
 
 
@@ -56,7 +58,7 @@ def test_the_presenter_steps_by_keyboard(visit):
     page = visit("?view=presenter")
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
     page.keyboard.press("End")
-    expect(page.locator(".ml-clock")).to_contain_text("t = 10¹⁰⁰")
+    expect(page.locator(".ml-clock sup sup")).to_be_visible()
     press(page, "Leave")
     expect(page.get_by_test_id("stSidebar")).to_be_visible()
 

@@ -14,9 +14,9 @@ from tests.browser.actions import (
     expect,
     link_to,
     new_results,
+    numbers,
     press,
     scene_of,
-    settle,
     to_the_end,
     unfold,
 )
@@ -52,7 +52,7 @@ def test_samplers_and_devices(visit):
     with new_results(page):
         page.get_by_text("Sparse rows").click()
     enter(page, "Features d", 10**6)
-    expect(page.get_by_role("alert")).to_contain_text("less than or equal to 50000")
+    expect(page.get_by_role("alert")).to_contain_text("Features d must be at most 50,000")
     with new_results(page):
         enter(page, "Features d", 40)
     expect(page.locator("[data-kind=column]")).to_have_count(40)
@@ -90,22 +90,24 @@ def test_regression(visit):
     with new_results(page):
         enter(page, "w1", 2)
     assert column(page, "D(w*, w₀)") != before
-    assert all(float(value) < 1e-6 for value in column(page, "Distance to target"))
+    assert max(numbers(page, "Distance to target")) < 1e-6
     page.get_by_role("tab", name="Beside classification").click()
-    expect(page.locator("[data-panel=classification-spread]")).to_contain_text("by up to 0.")
+    expect(page.locator("[data-panel=classification-spread]")).to_contain_text("They end within 0.")
+    ends = page.locator("[data-panel=regression-paths] [data-kind=rings] title").last
+    before = ends.text_content()
+    enter(page, "w2", -2)
+    expect(ends).not_to_have_text(before)
     page.get_by_role("tab", name="Hinge loss").click()
     expect(page.get_by_text("(0.408, 0.816, 0.408)")).to_be_visible()
     expect(page.get_by_text("(0.535, 0.267, 0.802)")).to_be_visible()
 
 
 def test_the_paper(visit):
-    page = visit("paper", wait=False)
-    page.get_by_role("button", name="Compute").click()
-    settle(page)
+    page = visit("paper")
+    expect(page.locator("[data-panel=claims] tr", has_text="At β = 6")).to_contain_text("Differs")
     expect(page.locator(".ml-drawing:has(.ml-line)")).to_have_count(3)
     page.get_by_text("Table 3", exact=True).click()
     expect(page.get_by_text("5.136")).to_be_visible()
-    page.get_by_role("button", name="Compute").click()
     press(page, "Stop computing")
     press(page, "Run again")
     expect(page.get_by_text("solved optimum")).to_have_count(2)

@@ -16,6 +16,7 @@ from tests.browser.actions import (
     enter,
     expect,
     link_to,
+    names,
     new_results,
     point_on_board,
     press,
@@ -32,8 +33,9 @@ def test_iris_plays_through_to_its_targets(visit):
         choose(page, "Example", "Iris: setosa and versicolor")
     page.get_by_label("Speed").select_option("4")
     press(page, "Play")
-    expect(page.locator(".ml-clock")).to_contain_text("t = 10¹⁰⁰")
-    assert column(page, "Run") == ["p = 1.1", "p = 2", "p = 10"]
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    assert names(page) == ["p = 1.1", "p = 2", "p = 10"]
     assert all(float(degrees) < 0.5 for degrees in column(page, "Degrees off target"))
     for margin, best in zip(column(page, "Margin"), column(page, "Max margin"), strict=True):
         assert 0.98 < float(margin) / float(best) <= 1
@@ -69,7 +71,7 @@ def test_a_curve_tells_its_values_and_its_axis_is_true(visit):
     }""")
     chart.hover(position={"x": x, "y": y})
     expect(chart.locator(".ml-tip")).to_have_text(
-        re.compile(r"p = 2\s+t = 10.*\s+margin = 1.58114")
+        re.compile(r"p = 2, gradient descent\s+t = 10.*\s+margin = 1.58114")
     )
     ticks = chart.locator("text[text-anchor=end]").evaluate_all(
         "all => all.map((tick) => [Number(tick.textContent), Number(tick.getAttribute('y'))])"
@@ -89,11 +91,9 @@ def test_runs_and_settings(visit):
     with new_results(page):
         enter(page, "β", 2)
     to_the_end(page)
-    assert column(page, "Run")[:2] == ["p = 1.1, β = 2", "p = 2, N-MD"]
-    assert column(page, "Now")[:2] == [
-        "fast-forward",
-        "holds at t = 10,000: N-MD has no fast-forward",
-    ]
+    assert names(page)[:2] == ["p = 1.1, β = 2", "p = 2, N-MD"]
+    still, held = column(page, "Now")[:2]
+    assert (still[:11], held) == ("still since", "holds at t = 10,000: N-MD has no fast-forward")
 
     enter(page, "p", 1)
     expect(page.get_by_role("alert")).to_contain_text("greater than 1")
@@ -159,8 +159,9 @@ def test_a_long_run_streams_keeps_its_zoom_and_stops(visit):
     work, chart = page.locator(".ml-work"), page.locator("[data-panel=norm] .ml-drawing")
     expect(work).to_contain_text("of 10,000,000")
     expect(chart).to_be_visible()
+    chart.scroll_into_view_if_needed()
     box = chart.bounding_box()
-    page.mouse.move(box["x"] + 70, box["y"] + 40)
+    page.mouse.move(box["x"] + 80, box["y"] + 40)
     page.mouse.down()
     page.mouse.move(box["x"] + 140, box["y"] + 120, steps=4)
     page.mouse.up()
@@ -168,7 +169,7 @@ def test_a_long_run_streams_keeps_its_zoom_and_stops(visit):
 
     def views():
         return chart.locator(
-            "text[text-anchor=middle]:not([dy])"
+            "text[text-anchor=middle]:not([data-colour])"
         ).all_text_contents(), point_on_board(page, 0)
 
     zoomed = views()

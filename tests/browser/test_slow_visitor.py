@@ -7,11 +7,11 @@ from mdcore.scenes import presets
 from tests.browser.actions import (
     board_points,
     choose,
-    column,
     enter,
     expect,
     give_table,
     link_to,
+    names,
     point_on_board,
     press,
     reruns,
@@ -116,7 +116,7 @@ def test_escape_while_a_file_is_read(slowly):
     page.keyboard.press("Escape")
     expect(dialog).to_have_count(0)
     enter(page, "p", 3)
-    eventually(lambda: assert_equal(column(page, "Run")[0], "p = 3"), page)
+    eventually(lambda: assert_equal(names(page)[0], "p = 3"), page)
     assert scene_of(page).data == presets.teacher(3).data
 
 
@@ -134,7 +134,7 @@ def test_controls_of_a_scene_that_is_gone_do_nothing_to_the_next(slowly):
     expect(board_points(page)).to_have_count(3)
     settle(page)
     assert scene_of(page).data.points == ((1, 2, 1), (-2, -1, -1), (3, 3, 1))
-    assert column(page, "Run") == ["p = 1.1", "p = 2", "p = 10"]
+    assert names(page) == ["p = 1.1", "p = 2", "p = 10"]
     expect(page.get_by_role("combobox", name="Example")).to_have_value("")
 
 
@@ -148,7 +148,7 @@ def test_drawing_goes_on_without_a_connection(slowly, line):
     line.mend()
     settle(page)
     enter(page, "p", 3)
-    eventually(lambda: assert_equal(column(page, "Run")[0], "p = 3"), page)
+    eventually(lambda: assert_equal(names(page)[0], "p = 3"), page)
     expect(page.get_by_text("No connection to the server")).to_have_count(0)
     assert len(scene_of(page).data.points) == 11
 

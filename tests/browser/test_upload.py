@@ -6,6 +6,7 @@ from tests.browser.actions import (
     give_table,
     link_to,
     new_results,
+    numbers,
     press,
     scene_of,
     settle,
@@ -54,7 +55,7 @@ def test_a_table_for_regression(visit):
     page = visit("regression")
     give_table(page, b"a,b,c,price\n1,0,2,3.5\n0,1,1,-1\n")
     use(page)
-    assert all(float(value) < 1e-3 for value in column(page, "Distance to target"))
+    assert max(numbers(page, "Distance to target")) < 1e-3
 
 
 def test_a_real_wide_table_outlasts_a_reload(visit, real_tables):

@@ -16,8 +16,7 @@ from mdcore.experiments.paper_tables import OPTIMUM
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder, seen = tmp_path_factory.mktemp("paper"), []
-    names = [name for name in paper.EXHIBITS if name not in ("table-7", "table-9")]
-    paper.reproduce(folder, names, progress=lambda title, fraction: seen.append(fraction))
+    paper.reproduce(folder, progress=lambda title, fraction: seen.append(fraction))
     assert seen == sorted(seen)
     assert seen[-1] > 0.5
     return folder
@@ -51,10 +50,11 @@ def test_our_table_is_what_its_scene_gives(folder):
     pd.testing.assert_frame_equal(part, ours.loc[part.index, part.columns])
 
 
-def test_far_enough_on_each_p_meets_the_optimum_of_its_norm(folder):
-    far = table(folder, "table-8-ours-fast-forward")
+@pytest.mark.parametrize("number", [6, 7, 8, 9])
+def test_in_the_limit_each_p_meets_the_optimum_of_its_norm(folder, number):
+    far = table(folder, f"table-{number}-ours-fast-forward")
     for p in ("1.1", "1.5", "2", "3", "6", "10"):
-        assert far.at[f"p = {p}", f"ℓ{p}"] == pytest.approx(far.at[OPTIMUM, f"ℓ{p}"], rel=0.02)
+        assert far.at[f"p = {p}", f"ℓ{p}"] == pytest.approx(far.at[OPTIMUM, f"ℓ{p}"], rel=2e-4)
 
 
 def test_published_numbers_are_kept_apart(folder):
@@ -78,3 +78,8 @@ def test_verdicts_follow_the_runs():
 def test_trials_use_different_data_and_the_same_for_both_betas():
     data = {n: paper.EXHIBITS[f"table-{n}"].scene(0).data for n in (6, 7, 8, 9)}
     assert data[6] == data[8] != data[7] == data[9]
+
+
+def test_the_recorded_claims_are_what_the_runs_give(folder):
+    """If not, copy claims.csv from `mdcore reproduce` into assets/."""
+    pd.testing.assert_frame_equal(paper.recorded_claims(), pd.read_csv(folder / "claims.csv"))

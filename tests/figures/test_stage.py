@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -32,8 +33,8 @@ def staged(**changes):
         ([(1, 1, 1), (1, 1, 1), (2, 1, 1)], "one class", "one class"),
         ([(1, 1, 1), (-1, -1, 1)], "not separable", "one class"),
         ([(1, 1, 1), (1, 1, -1)], "not separable", "not separable"),
-        ([(0, 0, 1)], "origin", ""),
-        ([(0, 0, 1), (1, 2, -1)], "origin", ""),
+        ([(0, 0, 1)], "at the origin", ""),
+        ([(0, 0, 1), (1, 2, -1)], "at the origin", ""),
         ([(1, 0, 1), (-1, 0, -1)], "", ""),
         ([(1, 1, 1), (2, 2, -1)], "Add an intercept", ""),
     ],
@@ -41,17 +42,17 @@ def staged(**changes):
 def test_awkward_boards_are_drawn_and_explained(points, without, with_intercept, start, intercept):
     _, stage, _ = staged(data=Points(points=points), intercept=intercept, start=start)
     text, expected = (
-        " ".join(m["text"] for m in stage["messages"]),
+        json.dumps([m for m in stage["messages"] if not re.search("arrive|way", m["text"])]),
         with_intercept if intercept else without,
     )
-    assert expected in text if expected else not text
+    assert expected in text if expected else text == "[]"
     assert len(stage["runs"]) == (3 if points else 0)
 
 
 def test_a_blow_up_is_explained():
     _, stage, _ = staged(step_size=1e30)
-    assert "p = 1.1 diverged" in stage["messages"][0]["text"]
-    assert "Lower the step size" in stage["messages"][0]["text"]
+    assert "p = 1.1 overshot" in stage["messages"][0]["text"]
+    assert stage["messages"][0]["remedy"]["changes"] == {"step_size": None}
 
 
 def test_charts_are_plotly_figures_with_no_divergence_below_the_floor():
@@ -75,7 +76,25 @@ def test_each_ball_touches_the_feasible_region_at_its_target(intercept):
     assert (ball @ rows[:, :2].T + offset).min(axis=1).max() == pytest.approx(1, abs=1e-3)
 
 
-def test_runs_that_share_a_p_share_a_colour_and_not_a_dash():
-    pens = style.pens([RunSpec(p=2), RunSpec(p=3), RunSpec(p=2, beta=3)])
-    assert pens[0].color == pens[2].color != pens[1].color
-    assert pens[0].dash != pens[2].dash
+@pytest.mark.parametrize(
+    ("runs", "marks"),
+    [
+        ([{"p": 2}, {"p": 3}, {"p": 2, "beta": 3}], ["p = 2", "p = 3", "p = 2, β = 3"]),
+        ([{"p": 1.5, "beta": b} for b in (1.5, 2, 3)], ["β = 1.5", "β = 2", "β = 3"]),
+        ([{}, {"method": "momentum"}], ["gradient descent", "Dual momentum"]),
+        ([{"p": 1.5}] * 6, [f"p = 1.5, run {k}" for k in range(1, 7)]),
+        ([{"p": 10}, {"p": 11}], ["p = 10", "p = 11"]),
+    ],
+)
+def test_each_run_has_a_colour_and_a_name_of_its_own_and_no_dashes(runs, marks):
+    specs = [RunSpec(**run) for run in runs]
+    pens = style.pens(specs)
+    assert pens[0].color == style.colour(specs[0].p)
+    assert len({pen.color for pen in pens}) == len(pens)
+    assert [(pen.mark, pen.dash) for pen in pens] == [(mark, ()) for mark in marks]
+
+
+def test_no_formula_is_left_as_code():
+    _, stage, _ = staged(data=Points(points=((1, 2, 1), (-1, -2, -1))))
+    words = json.dumps([stage["runs"], stage["messages"], stage["timeline"]], ensure_ascii=False)
+    assert "10^(10" in words and not re.search(r"\^(?!\()|(?<!10)\^", words)

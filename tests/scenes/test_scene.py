@@ -13,11 +13,15 @@ from mdcore.scenes.scene import RunSpec, Start
 from mdcore.scenes.sources import PlaneSample, Points
 from tests.examples import SAMPLES
 
-STORED = json.loads((SAMPLES / "scenes-v1.json").read_text(encoding="utf-8"))
+STORED = [
+    stored
+    for path in sorted(SAMPLES.glob("scenes-v*.json"))
+    for stored in json.loads(path.read_text(encoding="utf-8"))
+]
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda stored: stored["scene"]["data"]["kind"])
-def test_version_1_scenes_and_links_keep_their_meaning(stored):
+def test_stored_scenes_and_links_keep_their_meaning(stored):
     scene = Scene.from_json(json.dumps(stored["scene"]))
     assert links.from_token(stored["link"]) == scene
     for run, weights in zip(simulate(scene).runs, stored["first_weights"], strict=True):
@@ -29,6 +33,15 @@ def test_files_and_links_hold_the_whole_scene(tmp_path):
     scene = presets.opening().edit(data=data, intercept=True, start=Start(seed=3), loss="logistic")
     scene.save(tmp_path / "scene.json")
     assert Scene.load(tmp_path / "scene.json") == scene == links.from_token(links.to_token(scene))
+
+
+def test_only_a_scene_that_needs_version_2_has_it():
+    scene = presets.opening()
+    assert (
+        json.loads(scene.to_json()).items() >= {"version": 2, "log10_horizon": "Infinity"}.items()
+    )
+    assert scene.edit(log10_horizon=1000).version == 1
+    assert Scene.create(data=scene.data, runs=scene.runs).log10_horizon == 100
 
 
 def test_loading_keeps_resolved_values_and_editing_renews_them():
@@ -51,12 +64,14 @@ def test_the_start_follows_the_number_of_weights():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"runs": [{"p": 1}]}, "p: input should be greater than 1"),
-        ({"runs": [RunSpec()] * 7}, "runs: .* at most 6"),
-        ({"steps": 10**7 + 1}, "steps"),
+        ({"runs": [{"p": 1}]}, "^p must be greater than 1.$"),
+        ({"runs": [RunSpec()] * 7}, "runs must be at most 6 in number, not 7"),
+        ({"steps": 10**7 + 1}, "steps must be at most 10,000,000"),
+        ({"log10_horizon": 1e301}, "at most 10³⁰⁰"),
+        ({"log10_horizon": float("nan")}, "log10_horizon"),
         ({"loss": "huber"}, "loss: it must be one of"),
         ({"decay": float("nan")}, "decay"),
-        ({"data": PlaneSample().model_dump() | {"n": 10**9}}, "n: "),
+        ({"data": PlaneSample().model_dump() | {"n": 10**9}}, "^n must be"),
         ({"colour": "red"}, "colour"),
     ],
 )
@@ -85,7 +100,7 @@ GOOD = links.to_token(presets.opening())
         (packed(" " * 10**6), "more data"),
         (packed("[" * 10**4), "not JSON"),
         (packed("[]"), "not a valid scene"),
-        (packed('{"version": 2}'), "version 2.*Upgrade"),
+        (packed('{"version": 3}'), "version 3.*Upgrade"),
     ],
     ids=range(10),
 )

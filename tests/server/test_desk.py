@@ -1,16 +1,18 @@
+import json
 import random
 
 import numpy as np
 import pytest
 
-from mdcore import tasks
+from mdcore import simulate, tasks
 from mdcore.figures.pages import playground
 from mdcore.lessons.course import course
 from mdcore.scenes import presets
 from mdcore.scenes.sources import PlaneSample, TableData
+from mdcore.scenes.verdicts import verdicts
 from mdcore.server import history
 from mdcore.server.chores import FigureChore
-from mdcore.server.feeds import Still
+from mdcore.server.feeds import Still, as_text
 from mdcore.server.progress import Progress
 from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.shelf import AwayError
@@ -210,3 +212,25 @@ def test_a_pass_outlasts_a_restart_but_not_its_password(browser, home, monkeypat
     for password in ("other", ""):
         monkeypatch.setenv("MDCORE_PASSWORD", password)
         assert not browser.desk.rights.trusted
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"log10_horizon": 0},
+        {"step_size": 1e30},
+        {"runs": [{"method": "nmd"}]},
+        {"data": {"kind": "points", "points": [(1, 1, 1), (2, 2, -1)]}},
+    ],
+)
+def test_a_remedy_comes_back_from_the_browser_as_it_was_meant(changes):
+    browser, scene = Browser(), presets.opening().edit(**changes)
+    bench = browser.connect().bench("playground")
+    bench.replace(scene)
+    results = simulate(scene)
+    offer = json.loads(as_text(playground(results)))["messages"][0]["remedy"]
+    browser.act(
+        1, kind="remedy", bench="playground", on=bench.draft.revision, changes=offer["changes"]
+    )
+    assert bench.scene == scene.edit(**verdicts(results)[0].remedy.changes) != scene
+    browser.disconnect()

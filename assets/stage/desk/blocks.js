@@ -1,6 +1,7 @@
 // A stage's panels of words, fixed tables and downloads, from mdcore/figures/blocks.py.
 
 import { card, download, html } from "../dom.js";
+import { typeset } from "../words/typeset.js";
 import { textButton } from "./asking.js";
 
 /**
@@ -8,9 +9,11 @@ import { textButton } from "./asking.js";
  * @typedef {{ label: string, name: string, text: string }} File
  */
 
+const LONG_CELL = 24; // characters. On a phone, such a table has one cell to a line.
+
 /** @param {Phrase} phrase */
 function parts({ strong, text, note }) {
-  return [...(strong ? [html("b", {}, strong)] : []), text, ...(note ? [html("small", {}, note)] : [])];
+  return [...(strong ? [html("b", {}, strong)] : []), ...typeset(text), ...(note ? [html("small", {}, note)] : [])];
 }
 
 /** These panels do not change with the time. */
@@ -36,9 +39,10 @@ export class Sheet extends Block {
   /** @param {{ name: string, title: string, reading: string, columns: string[], rows: Phrase[][] }} panel */
   update(panel) {
     this.#card.describe(panel);
+    this.element.classList.toggle("ml-prose", panel.rows.flat().some(({ text }) => text.length > LONG_CELL));
     const heads = panel.columns.map((name) => html(name ? "th" : "td", name ? { scope: "col" } : {}, name));
     const rows = panel.rows.map((cells) =>
-      cells.map((cell, j) => html(j ? "td" : "th", { scope: j ? null : "row", style: cell.tint ? `background:${cell.tint}` : null }, ...parts(cell))),
+      cells.map((cell, j) => html(j ? "td" : "th", { scope: j ? null : "row", "data-column": j ? panel.columns[j] : null, style: cell.tint ? `background:${cell.tint}` : null }, ...parts(cell))),
     );
     this.#table.replaceChildren(html("thead", {}, html("tr", {}, ...heads)), html("tbody", {}, ...rows.map((cells) => html("tr", {}, ...cells))));
   }

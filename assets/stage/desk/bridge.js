@@ -32,6 +32,7 @@ export class Bridge {
   #arrival;
   #turn = "";
   #left = "";
+  #step = "";
   #asking = 0;
   #addressing = 0;
   #joined = false;
@@ -79,6 +80,10 @@ export class Bridge {
   /** @param {Screen} screen */
   hear(screen) {
     this.#screen = screen;
+    // A lesson's next step is read from its top, also after the button at the foot of the last.
+    const step = screen.page === "lessons" ? screen.address?.mark : "";
+    if (step && this.#step && step !== this.#step) document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
+    this.#step = step ?? this.#step;
     if (screen.arrival === this.#arrival?.id) this.#arrival = null;
   }
 

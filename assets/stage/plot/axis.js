@@ -1,6 +1,6 @@
 // One axis of a chart: its range, its pixels and its ticks. On a log axis a place is a logarithm.
 
-import { format } from "../dom.js";
+import { format, powerOfTen } from "../dom.js";
 
 /**
  * @typedef {object} AxisSpec as Plotly takes it
@@ -13,19 +13,11 @@ import { format } from "../dom.js";
  * @typedef {[number, string]} Tick a place and its label
  */
 
-const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
-
-/** @param {number} exponent */
-function powerOfTen(exponent) {
-  if (exponent === 0 || exponent === 1) return String(10 ** exponent);
-  return `10${String(exponent).replace("-", "⁻").replace(/\d/g, (digit) => SUPERSCRIPTS[Number(digit)])}`;
-}
-
 /** @param {number} value */
 function label(value) {
   const [factor, exponent] = Number(value.toPrecision(10)).toExponential().split("e");
   if (Math.abs(Number(exponent)) < 5) return format(value, 10);
-  return `${factor === "1" ? "" : `${format(Number(factor), 10)}·`}${powerOfTen(Number(exponent))}`;
+  return `${factor === "1" ? "" : `${format(Number(factor), 10)}×`}${powerOfTen(Number(exponent))}`;
 }
 
 /**

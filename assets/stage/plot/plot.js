@@ -3,7 +3,8 @@
 // Plotly takes 20 ms for each chart, which is most of the wait after an edit, and a megabyte to load.
 // So it draws only the files that people download, from the same figure.
 
-import { html, say, svg } from "../dom.js";
+import { html, svg } from "../dom.js";
+import { typesetLabel, write } from "../words/typeset.js";
 import { Axis } from "./axis.js";
 import { drawTrace, tipOf } from "./traces.js";
 
@@ -75,10 +76,15 @@ export class Plot {
     const frame = { x: margin.l, y: margin.t, width: x.length, height: y.length };
     const shades = layout.shapes.map(({ x0, x1, fillcolor }) => svg("rect", { ...frame, x: x.pixel(x0), width: x.pixel(x1) - x.pixel(x0), fill: fillcolor }));
     const floor = Math.min(y.pixel(y.place(0)), y.pixels[0]);
-    const lines = this.#drawn.flatMap(({ trace, pixels }) => drawTrace(trace, pixels, floor, theme));
+    const lines = this.#drawn.flatMap(({ trace, pixels }) => drawTrace(trace, pixels, floor, frame, theme));
     const inside = svg("svg", { ...frame, viewBox: Object.values(frame).join(" ") }, ...shades, ...lines);
     this.#tip.hidden = true;
-    this.#picture.replaceChildren(svg("g", { fill: theme.text, "font-size": 11 * theme.scale }, ...this.#grid(height, theme.scale), inside));
+    this.#picture.replaceChildren(svg("g", { fill: theme.text, "font-size": 12 * theme.scale }, ...this.#grid(height, theme.scale), inside));
+  }
+
+  /** @param {string[]} colours of the lines and names that step back */
+  dim(colours) {
+    for (const part of this.#picture.querySelectorAll("[data-colour]")) part.classList.toggle("ml-dim", colours.includes(part.getAttribute("data-colour") ?? ""));
   }
 
   /**
@@ -92,21 +98,21 @@ export class Plot {
       const ticks = axis.ticks((axis === x ? 60 : 30) * scale).sort((a, b) => axis.pixel(a[0]) - axis.pixel(b[0]));
       return ticks.flatMap(([place, name]) => {
         const at = axis.pixel(place);
-        const half = scale * (axis === x ? 2.7 * name.length + 1 : 6);
+        const half = scale * (axis === x ? 2.8 * name.length + 1 : 7);
         if (at - half < edge) return [];
         edge = at + half;
         const d = axis === x ? `M${at} ${y.pixels[0]}V${y.pixels[1]}` : `M${x.pixels[0]} ${at}H${x.pixels[1]}`;
-        const where = axis === x ? { x: at, y: y.pixels[0] + 14 * scale, "text-anchor": "middle" } : { x: x.pixels[0] - 3, y: at, dy: "0.35em", "text-anchor": "end" };
+        const where = axis === x ? { x: at, y: y.pixels[0] + 16 * scale, "text-anchor": "middle" } : { x: x.pixels[0] - 3, y: at, dy: "0.35em", "text-anchor": "end" };
         const zero = place === 0 && axis.spec.type === "linear";
-        return [svg("path", { d, stroke: GRID, "stroke-opacity": zero ? 0.5 : 0.18, "shape-rendering": "crispEdges" }), svg("text", where, name)];
+        return [svg("path", { d, stroke: GRID, "stroke-opacity": zero ? 0.5 : 0.18, "shape-rendering": "crispEdges" }), svg("text", where, ...typesetLabel(name))];
       });
     });
     const middle = (/** @type {Axis} */ { pixels }) => (pixels[0] + pixels[1]) / 2;
-    const title = { "text-anchor": "middle", "font-size": 12 * scale };
+    const title = { "text-anchor": "middle", "font-size": 13 * scale };
     return [
       ...parts,
-      svg("text", { ...title, x: middle(x), y: height - 8 * scale }, x.spec.title.text),
-      svg("text", { ...title, transform: `translate(${10 * scale} ${middle(y)}) rotate(-90)` }, y.spec.title.text),
+      svg("text", { ...title, x: middle(x), y: height - 6 * scale }, x.spec.title.text),
+      svg("text", { ...title, transform: `translate(${11 * scale} ${middle(y)}) rotate(-90)` }, y.spec.title.text),
     ];
   }
 
@@ -146,7 +152,7 @@ export class Plot {
       });
     }
     this.#tip.hidden = !words;
-    say(this.#tip, words);
+    write(this.#tip, words);
     const { clientWidth, clientHeight } = this.element;
     const left = Math.max(0, Math.min(place[0] - this.#tip.offsetWidth / 2, clientWidth - this.#tip.offsetWidth));
     const top = place[1] > clientHeight / 2 ? place[1] - this.#tip.offsetHeight - 8 : place[1] + 8;

@@ -1,6 +1,7 @@
 // Draws one trace of a Plotly figure, in the few forms that mdcore/figures/chart.py makes.
 
 import { format, svg } from "../dom.js";
+import { spread } from "../words/spread.js";
 
 /**
  * @typedef {object} Trace
@@ -10,6 +11,7 @@ import { format, svg } from "../dom.js";
  * @property {string} [name]
  * @property {string[]} [text]
  * @property {(number | null)[]} [customdata]
+ * @property {{ color: string[] }} [textfont]
  * @property {string} [hovertemplate]
  * @property {{ color?: string, width: number, dash?: string, shape?: "hv" }} [line]
  * @property {{ symbol: string, size: number }} [marker]
@@ -40,22 +42,29 @@ function outline(pixels, stepped) {
  * @param {Trace} trace
  * @param {Pixels} pixels
  * @param {number} floor the pixel down to which a histogram is filled
+ * @param {{ x: number, y: number, width: number }} frame
  * @param {Theme} theme
  * @returns {SVGElement[]}
  */
-export function drawTrace({ mode, line, marker, fill, fillcolor, text = [] }, pixels, floor, { scale, background, text: ink }) {
+export function drawTrace({ mode, line, marker, fill, fillcolor, textfont, text = [] }, pixels, floor, frame, { scale, background }) {
   const known = pixels.filter((pixel) => pixel !== null);
   const parts = [];
   if (mode === "text") {
-    const look = { fill: ink, stroke: background, "stroke-width": 3, "paint-order": "stroke", "font-weight": 600, "text-anchor": "middle", dy: "0.35em" };
-    return pixels.flatMap((pixel, k) => (pixel ? [svg("text", { x: pixel[0], y: pixel[1], ...look }, text[k])] : []));
+    const look = { stroke: background, "stroke-width": 4, "stroke-linejoin": "round", "paint-order": "stroke", "font-weight": 700, "text-anchor": "middle" };
+    const names = pixels.flatMap((pixel, k) => {
+      if (!pixel) return [];
+      const half = 3 * scale * text[k].length;
+      const x = Math.max(frame.x + half, Math.min(pixel[0], frame.x + frame.width - half));
+      return [{ k, half, x, y: pixel[1] + scale * (pixel[1] - 18 * scale < frame.y ? 15 : -6) }];
+    });
+    return spread(names, 13 * scale).map(({ k, x, y }) => svg("text", { x, y, fill: textfont?.color[k], "data-colour": textfont?.color[k], ...look }, text[k]));
   }
   if (fill && known.length) {
     const foot = fill === "tozeroy" ? `V${near(floor)}H${near(known[0][0])}` : "";
     parts.push(svg("path", { d: `${outline(known, line?.shape === "hv")}${foot}Z`, fill: fillcolor }));
   }
   if (mode.includes("lines") && line?.width) {
-    const pen = { stroke: line.color, "stroke-width": line.width * scale, "stroke-dasharray": line.dash === "solid" ? null : line.dash };
+    const pen = { stroke: line.color, "data-colour": line.color, "stroke-width": line.width * scale, "stroke-dasharray": line.dash === "solid" ? null : line.dash };
     parts.push(svg("path", { class: "ml-line", d: outline(pixels, line.shape === "hv"), fill: "none", "stroke-linejoin": "round", ...pen }));
   }
   if (mode.includes("markers")) {

@@ -61,9 +61,7 @@ def show_results() -> None:
             _table(shown, "accuracy" if shown is table else "published-accuracy")
 
     st.subheader(f"{MODELS[model].title} network: training and pruning", anchor=False)
-    panels = [
-        chart_panel(chart, 4) | {"tall": True} for chart in deep.curves(runs, study.data.title)
-    ]
+    panels = [chart_panel(chart, 4) for chart in deep.curves(runs, study.data.title)]
     gallery("deep.curves", still(panels, [*map(deep.pen, runs)]))
     with st.container(horizontal=True):
         _download("Epochs (CSV)", study.epochs_csv, "epochs.csv")
@@ -119,7 +117,7 @@ def _histograms(runs: dict[Column, list[Result]]) -> None:
         return
     log = scale == "Log"
     if layout == "Overlaid":
-        panels, key = [chart_panel(deep.overlaid(found, log), 12) | {"tall": True}], [*found]
+        panels, key = [chart_panel(deep.overlaid(found, log), 12)], [*found]
     else:
         span = {1: 6, 2: 6, 4: 3}.get(len(found), 4)
         panels, key = [chart_panel(deep.histogram(c, s, log), span) for c, s in found.items()], []

@@ -1,0 +1,59 @@
+// The key to a picture in the plane: on the page below it, and in its SVG file.
+
+import { html, svg } from "../dom.js";
+
+/**
+ * @typedef {{ kind: string, color: string, run: number | null, dash: number[], rows?: unknown, solo?: boolean }} Spec
+ * @typedef {{ sign: SVGElement, name: string }} Entry a sign is drawn about the origin, 24 wide
+ */
+
+const ROW = 18;
+
+/**
+ * @param {string} stroke
+ * @param {number[]} dash
+ */
+export const strokeSign = (stroke, dash = []) => svg("path", { d: "M-12 0H12", stroke, "stroke-width": dash.length ? 1.8 : 2.5, "stroke-dasharray": dash.length ? "6 3" : null });
+
+/**
+ * What the kinds of line mean, for those that are drawn.
+ * @param {Spec[]} specs
+ * @param {number} lead the run whose margin shows
+ * @param {string} leadName
+ * @param {string} ink
+ * @returns {Entry[]}
+ */
+export function lineEntries(specs, lead, leadName, ink) {
+  const lines = specs.filter(({ kind }) => kind === "line");
+  const band = specs.find(({ kind, run }) => kind === "band" && run === lead);
+  return [
+    ...(lines.some(({ rows }) => rows) ? [{ sign: strokeSign(ink), name: "boundary now" }] : []),
+    ...(lines.some(({ dash }) => dash.length) ? [{ sign: strokeSign(ink, [1]), name: "its target" }] : []),
+    ...(band
+      ? [
+          { sign: svg("path", { d: "M-12 -6h24v12h-24z", fill: band.color, "fill-opacity": 0.25 }), name: `margin of ${leadName}` },
+          { sign: svg("circle", { r: 6, fill: "none", stroke: band.color, "stroke-width": 1.5 }), name: "support points" },
+        ]
+      : []),
+  ];
+}
+
+/** @param {Entry[]} entries */
+export const keyOnPage = (entries) => entries.map(({ sign, name }) => html("span", {}, svg("svg", { viewBox: "-13 -8 26 16", "aria-hidden": true }, sign), name));
+
+/**
+ * Lay the entries out in rows, each as wide as its name.
+ * @param {Entry[]} entries
+ * @param {{ width: number, top: number, ink: string }} room
+ */
+export function keyInFile(entries, { width, top, ink }) {
+  let [x, y] = [10, top + ROW];
+  const parts = entries.map(({ sign, name }) => {
+    const needed = 44 + 6.4 * name.length;
+    if (x > 10 && x + needed > width) [x, y] = [10, y + ROW];
+    const part = svg("g", { transform: `translate(${x + 12} ${y - 4})` }, sign, svg("text", { x: 17, y: 4, "font-size": 12, fill: ink }, name));
+    x += needed;
+    return part;
+  });
+  return { parts, nextRow: y + ROW };
+}

@@ -1,0 +1,35 @@
+// What the server has to say about the runs, each with the button that would help.
+
+import { html } from "../dom.js";
+import { typeset } from "./typeset.js";
+
+/** @typedef {{ level: "warning" | "hint", text: string, forAll?: boolean, remedy: { label: string, changes: object } | null }} Message */
+
+export class Messages {
+  /** One that is about all runs alike takes the place of their cards. */
+  forAll = html("div", { class: "ml-messages", role: "status" });
+  /** They keep to the foot of the window while their place is below it. */
+  warnings = html("div", { class: "ml-messages ml-urgent", role: "status" });
+  hints = html("div", { class: "ml-messages", role: "status" });
+  #shown = "";
+  #apply;
+
+  /** @param {(changes: object) => void} apply */
+  constructor(apply) {
+    this.#apply = apply;
+  }
+
+  /** @param {Message[]} messages */
+  update(messages) {
+    if (this.#shown === JSON.stringify(messages)) return;
+    this.#shown = JSON.stringify(messages);
+    for (const place of [this.forAll, this.warnings, this.hints]) place.replaceChildren();
+    for (const message of messages) (message.forAll ? this.forAll : message.level === "warning" ? this.warnings : this.hints).append(this.#line(message));
+  }
+
+  /** @param {Message} message */
+  #line({ level, text, remedy }) {
+    const offer = remedy ? [html("button", { type: "button", onclick: () => this.#apply(remedy.changes) }, ...typeset(remedy.label))] : [];
+    return html("p", { class: `ml-${level}` }, html("span", {}, ...typeset(text)), ...offer);
+  }
+}

@@ -1,0 +1,203 @@
+"""How each run of a scene ended, worked out from the run: with the reason, and what would help."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.linear import theory
+from mdcore.linear.flow import flow_obstacle
+from mdcore.linear.limits import Rate
+from mdcore.linear.norms import degrees_between, divide, norm
+from mdcore.linear.potentials import Potential
+from mdcore.linear.run import Run
+from mdcore.notation import scientific, time_label
+from mdcore.scenes.results import Results
+from mdcore.scenes.scene import MOST_STEPS
+
+Kind: TypeAlias = Literal["arrived", "on its way", "overshot", "no target"]
+# What is said of one run, and of several.
+KINDS = {
+    "arrived": ("arrives", "arrive"),
+    "on its way": ("is on its way", "are on their way"),
+    "overshot": ("overshot", "overshot"),
+    "no target": ("has no target", "have no target"),
+}
+NEAR_DEGREES = 1.0
+_NEAR_FIT = 0.01  # of the target's length, in regression
+_NEAR_MARGIN = 1e-3  # of the max margin. In ℓ1 and ℓ∞ many directions may have it.
+_HEAVY_START = 0.1  # as a share of z, at which it is what holds the run back
+_LATE = 1000  # log₁₀ t of an arrival that wants explaining
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """`changes` are arguments of `Scene.edit`."""
+
+    label: str
+    changes: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`headline` is a few words. `reason` is empty where they say it all."""
+
+    kind: Kind
+    headline: str
+    reason: str = ""
+    remedy: Remedy | None = None
+    arrival: float | None = None  # log₁₀ t from which it stays near its target
+
+
+_known: WeakKeyDictionary[Results, list[Verdict]] = WeakKeyDictionary()
+
+
+def verdicts(results: Results) -> list[Verdict]:
+    """One for each of `results.runs`."""
+    if results not in _known:
+        pairs = zip(results.runs, results.frames, strict=True)
+        _known[results] = [_verdict(results, run, frame) for run, frame in pairs]
+    return _known[results]
+
+
+def sentences(results: Results) -> list[tuple[str, Verdict]]:
+    """What there is to say of the runs. Those with the same reason share a sentence."""
+    groups: dict[tuple[str, str], list[tuple[str, Verdict]]] = {}
+    for spec, verdict in zip(results.scene.runs, verdicts(results), strict=False):
+        if verdict.reason:
+            groups.setdefault((verdict.kind, verdict.reason), []).append((spec.title, verdict))
+    said = []
+    for (kind, reason), runs in groups.items():
+        names = (" and " if len(runs) == 2 else "; ").join(name for name, _ in runs)
+        subject = f"{names} {KINDS[kind][len(runs) > 1]}"
+        said.append((f"{subject if results.solvable else 'No target'}. {reason}", runs[0][1]))
+    return said
+
+
+def _verdict(results: Results, run: Run, frame: dict[str, Any]) -> Verdict:
+    if not results.solvable:
+        return _unsolvable(results)
+    if run.status == "diverged":
+        return _overshot(run, f"Its weights overflowed at step {run.steps + 1:,}.")
+    if results.activity and not run.trace.step[-1] > run.steps:
+        return Verdict("on its way", "computing…")
+    if (goal := results.goal(run)) is None:
+        return _without_target(results, run)
+    near, bound, off = _nearness(results, run, frame, goal)
+    if near[-1]:
+        since = float(frame["log10_step"][np.flatnonzero(~near).max(initial=-1) + 1])
+        when = scientific(10**since) if 5 <= since <= 7 else time_label(since)  # which is shorter
+        return Verdict("arrived", f"{bound} from t = {when}", _remark(run, since), arrival=since)
+    if results.activity:
+        return Verdict("on its way", "computing…")
+    if theory.loss_rose(run) and run.step_size > _automatic_step(run):
+        return _overshot(run, f"Its loss rose on the way, and it ends {off}.")
+    return Verdict("on its way", f"on its way, {off}", *_why_slow(results, run, frame))
+
+
+def _nearness(
+    results: Results, run: Run, frame: dict[str, Any], goal: Array
+) -> tuple[Any, str, str]:
+    """The rows that are near the goal, what near means, and how far off the last row is."""
+    if run.problem.loss.regression:
+        apart = divide(norm(frame["weights"] - goal, 2), norm(goal, 2) or norm(run.w0, 2))
+        return apart <= _NEAR_FIT, "within 1%", f"{scientific(100 * apart[-1])}% off"
+    degrees = np.where(frame["norm"] > 0, degrees_between(frame["weights"], goal), 90.0)
+    off, target = f"{degrees[-1]:.1f}° off", results.target(run)
+    if target and not run.rule.norm.smooth and degrees[-1] > NEAR_DEGREES:
+        return frame["margin"] >= (1 - _NEAR_MARGIN) * target.margin, "margin within 0.1%", off
+    return degrees <= NEAR_DEGREES, "within 1°", off
+
+
+def _unsolvable(results: Results) -> Verdict:
+    scene, remedy = results.scene, None
+    boundary = "line" if scene.data.dimension == 2 else "boundary"
+    if scene.regression:
+        reason = results.problems[0]
+    elif results.intercept_helps:
+        reason = f"The data is not separable by a {boundary} through the origin."
+        if not results.runs[0].problem.rows.any(axis=1).all():
+            reason += " One point is at the origin itself."
+        remedy = Remedy("Add an intercept", {"intercept": True})
+    else:
+        reason = f"The data is not separable: the classes overlap, and no {boundary} divides them."
+    return Verdict("no target", "no target", reason, remedy)
+
+
+def _without_target(results: Results, run: Run) -> Verdict:
+    prediction = run.rule.predict(run.problem.loss)
+    if not (prediction.limit or run.problem.loss.regression):
+        return Verdict("no target", "no target", prediction.note)
+    if results.activity:
+        return Verdict("on its way", "computing…")
+    reason = "The work was stopped before its target was solved."
+    return Verdict("no target", "no target", " ".join(results.problems) or reason)
+
+
+def _automatic_step(run: Run) -> float:
+    return replace(run.rule, step_size=None).resolve(run.problem, run.w0).eta  # type: ignore[type-var]
+
+
+def _overshot(run: Run, sign: str) -> Verdict:
+    step, automatic = run.step_size, _automatic_step(run)
+    reason = f"{sign} The step η = {scientific(step)} is too large"
+    if automatic < step:
+        remedy = Remedy("Use automatic steps", {"step_size": None})
+        reason += f"; the automatic one is {scientific(automatic)}."
+    else:
+        smaller = float(f"{step / 10:.2g}")
+        remedy, reason = (
+            Remedy(f"Try η = {scientific(smaller)}", {"step_size": smaller}),
+            f"{reason}.",
+        )
+    return Verdict("overshot", "overshot", reason, remedy)
+
+
+def _fading(run: Run) -> str:
+    """How the start's share in z falls under MD, where that is slower than the rest."""
+    psi = run.potential
+    if isinstance(psi, Potential) and psi.beta < 2 and run.problem.loss.exponential_tail:
+        rate = Rate(1 - psi.beta, of_log=True)
+        return f"At β = {psi.beta:g} a run forgets its start and early steps only like {rate}."
+    return ""
+
+
+def _remark(run: Run, since: float) -> str:
+    if run.jumps_from < math.inf:
+        return (
+            f"From t = {time_label(run.jumps_from)} this is the small-step flow, the path of ever "
+            f"smaller steps. Exact steps of η = {scientific(run.step_size)} would jump about."
+        )
+    if since > _LATE and (fading := _fading(run)):
+        return f"That takes {time_label(since)} steps. {fading}"
+    return ""
+
+
+def _why_slow(results: Results, run: Run, frame: dict[str, Any]) -> tuple[str, Remedy | None]:
+    scene, loss = results.scene, run.problem.loss
+    if results.stopped:
+        return "The work was stopped early.", None
+    if run.status == "stopped":
+        return f"{run.cause} {_fading(run)}".strip(), None
+    when = f"at t = {time_label(float(run.trace.log10_step[-1]))}"
+    if not flow_obstacle(run):
+        if scene.log10_horizon < math.inf:
+            slow = _fading(run) or "MD's steps shrink with the loss, so it turns ever more slowly."
+            remedy = Remedy("Fast-forward to the limit", {"log10_horizon": math.inf})
+            return f"The scene ends {when}. {slow}", remedy
+        share = frame["margin"][-1] / target.margin if (target := results.target(run)) else 0
+        return f"Its direction is still {when}, with {share:.4%} of the target's margin.", None
+    reason = f"Such steps have no fast-forward, and these end {when}."
+    if 3 * run.step_size < (automatic := _automatic_step(run)):
+        reason += f" They are small: the automatic η is {scientific(automatic)}."
+        return reason, Remedy("Use automatic steps", {"step_size": None})
+    start = divide(norm(run.potential.mirror(run.w0), 2), norm(run.dual, 2))
+    if theory.loss_rose(run) and run.rule.norm.p > 2:
+        reason += " At so large a p, small weights flip from step to step."
+    elif loss.decreasing and _HEAVY_START < start < 1:
+        reason += f" Its start is still {start:.0%} of its state."
+    more = min(MOST_STEPS, 10 * scene.steps)
+    return reason, Remedy(f"Take {more:,} steps", {"steps": more}) if more > scene.steps else None
