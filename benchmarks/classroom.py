@@ -40,7 +40,9 @@ class Room:
 def room(released: bool = False) -> Iterator[Room]:
     """A new server with its idle training worker, as deployed."""
     folder: Path | None = baseline.folder() if released else None
-    clients = baseline.module("benchmarks/student.py") if released else student
+    clients: Any = baseline.module("benchmarks/student.py") if released else student
+    if released:  # Its new scenes end at t = 10¹⁰⁰, and it reads no others.
+        clients.link = lambda scene: link(scene.edit(log10_horizon=100))
     with server(folder=folder, options=()) as address:
         time.sleep(5)
         yield Room(baseline.RELEASE if released else "now", address, clients.Student)

@@ -12,7 +12,6 @@ from mdcore.checks import Array
 from mdcore.linear import power_flow, smooth_flow
 from mdcore.linear.chatter import Probe
 from mdcore.linear.descent import Descent
-from mdcore.linear.norms import degrees_between, norm
 from mdcore.linear.potentials import Potential
 from mdcore.linear.run import Run, Trace
 from mdcore.linear.stretch import CANCELLED, Stretch
@@ -136,10 +135,16 @@ def _is_still(run: Run, times: Array, duals: Array, weights: Array) -> bool:
         return False
     if isinstance(psi, Potential):
         growth, paths = max(1.0, max(1.0, psi.p - 1) / (psi.beta - 1)), [weights, duals]
-    doublings = np.log2(norm(weights, math.inf))
+    doublings = np.log2(np.abs(weights).max(axis=1))
     before = np.flatnonzero(doublings <= doublings[-1] - growth)
-    return len(before) > 0 and all(
-        degrees_between(path[before[-1] :], path[-1]).max() < STILL_DEGREES for path in paths
+    return len(before) > 0 and all(_keeps_direction(path[before[-1] :]) for path in paths)
+
+
+def _keeps_direction(path: Array) -> bool:
+    scaled = path / np.abs(path).max(axis=1, keepdims=True)
+    directions = scaled / np.sqrt((scaled * scaled).sum(axis=1, keepdims=True))
+    return bool(
+        ((directions - directions[-1]) ** 2).sum(axis=1).max() < math.radians(STILL_DEGREES) ** 2
     )
 
 
