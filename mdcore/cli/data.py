@@ -52,4 +52,4 @@ def import_(
 
     with stages("Reading") as progress:
         images = import_images(dataset, path, progress)
-    print(f"Stored {images.record()}.")
+    print(f"Stored {images.record()}.", *images.notes, sep="\n")

@@ -57,6 +57,8 @@ def train(
     folder.mkdir(parents=True, exist_ok=True)
     with stages("Reading the images") as progress:
         images = load_images(settings.dataset, data, progress)
+    for note in images.notes:
+        print(note, file=sys.stderr)
     with progress_bar() as bar:
         task = bar.add_task("Starting", total=settings.epochs)
 

@@ -1,48 +1,63 @@
 """The layout train/<class>/<image> and test/<class>/<image>."""
 
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from mdcore.data.images import Images, Split
 from mdcore.data.listing import walk
+from mdcore.data.sheet import listing, plural
 
 P = TypeVar("P", bound=PurePath)
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
+SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".webp", ".avif"),
+    *(".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".pnm"),
+}
 _TRAIN, _TEST = ("train", "training"), ("test", "testing", "val", "valid", "validation")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 LAYOUT = "train/<class>/<image> and test/<class>/<image> (or val/)"
 
 
-def sort_into_classes(
-    paths: Iterable[P],
-) -> tuple[tuple[str, ...], list[tuple[list[P], list[int]]]]:
-    """The classes, then the training and the test files with their labels.
+@dataclass(frozen=True)
+class Sorted(Generic[P]):
+    classes: tuple[str, ...]
+    splits: list[tuple[list[P], list[int]]]  # the training and the test files, with their labels
+    notes: tuple[str, ...]  # on the files that are not among them
 
-    The paths are relative. Letter case is ignored, and test/ is preferred to val/.
-    """
+
+def sort_into_classes(paths: Iterable[P]) -> Sorted[P]:
+    """The paths are relative. test/ is preferred to val/."""
     folders: dict[str, dict[str, list[P]]] = {}
-    roots = set()
+    roots, unread, loose = set(), [], []
     for path in paths:
         parts = [part.strip().lower() for part in path.parts[:-1]]
         at = max((i for i, part in enumerate(parts[:-1]) if part in _TRAIN + _TEST), default=None)
         # "train" is also the name of a class.
         while at and parts[at - 1] in _TRAIN + _TEST:
             at -= 1
-        if at is not None and path.suffix.lower() in SUFFIXES:
+        if path.suffix.lower() not in SUFFIXES:
+            unread += [path] * (at is not None and path.name.lower() not in _SYSTEM_FILES)
+        elif at is None:
+            loose.append(path)
+        else:
             roots.add("/".join(path.parts[:at]) or ".")
-            folders.setdefault(parts[at], {}).setdefault(parts[at + 1], []).append(path)
+            name = path.parts[at + 1].strip()
+            folders.setdefault(parts[at], {}).setdefault(name, []).append(path)
     if len(roots) > 1:
         first, second, *_ = sorted(roots)
         raise ValueError(f"There are class folders in both {first} and {second}. Name one of them.")
-    train, test = (
-        next((folders[n] for n in names if n in folders), {}) for names in (_TRAIN, _TEST)
-    )
-    if not train or not test:
-        missing = "test" if train else "training"
-        raise ValueError(f"Found no {missing} images in class folders. Arrange them as {LAYOUT}.")
+    used = [next((name for name in names if name in folders), "") for names in (_TRAIN, _TEST)]
+    notes = _notes(unread, loose, [name for name in folders if name not in used])
+    if not all(used):
+        missing = "test" if used[0] else "training"
+        advice = " ".join([f"Arrange them as {LAYOUT}.", *notes])
+        raise ValueError(f"Found no {missing} images in class folders. {advice}")
+    train, test = _by_class(*(folders[name] for name in used))
     if unknown := sorted(test.keys() - train.keys()):
         raise ValueError(f"The test class {unknown[0]!r} has no training images. Check its name.")
     if len(train) < 2:
@@ -52,16 +67,42 @@ def sort_into_classes(
     for split in (train, test):
         pairs = [(f, label) for label, name in enumerate(classes) for f in split.get(name, [])]
         splits.append(([file for file, _ in pairs], [label for _, label in pairs]))
-    return classes, splits
+    return Sorted(classes, splits, notes)
+
+
+def _by_class(*splits: dict[str, list[P]]) -> list[dict[str, list[P]]]:
+    """Names are put in lower case, unless that would merge two folders of one split."""
+    counts = (Counter(map(str.lower, split)) for split in splits)
+    cased = {name for count in counts for name in count if count[name] > 1}
+    return [
+        {name if name.lower() in cased else name.lower(): files for name, files in split.items()}
+        for split in splits
+    ]
+
+
+def _notes(unread: list[P], loose: list[P], spare: list[str]) -> tuple[str, ...]:
+    notes = []
+    if unread:
+        kinds = listing(sorted({path.suffix.lower() or path.name for path in unread}))
+        notes.append(
+            f"Skipped {plural(len(unread), 'file')} of a kind that is not read: {kinds}. "
+            "If these are images, convert them to PNG."
+        )
+    if loose:
+        count = plural(len(loose), "image")
+        notes.append(f"Skipped {count} outside the class folders, such as {loose[0]}.")
+    if spare:
+        notes.append(f"Skipped a further split: {listing(spare)}.")
+    return tuple(notes)
 
 
 def list_streamed(dataset: str, folder: Path) -> Images:
     """The images stay on disk."""
     if not folder.is_dir():
         raise ValueError(f"{dataset} streams from a folder with {LAYOUT}, and {folder} is none.")
-    classes, splits = sort_into_classes(path.relative_to(folder) for path in walk(folder))
+    found = sort_into_classes(path.relative_to(folder) for path in walk(folder))
     train, test = (
         Split(np.array([str(folder / file) for file in files], object), np.array(labels, np.int64))
-        for files, labels in splits
+        for files, labels in found.splits
     )
-    return Images(dataset, classes, train, test)
+    return Images(dataset, found.classes, train, test, notes=found.notes)

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image
 
+from mdcore.data.pixels import as_seen
+
 _CENTRE = 224 / 256  # of the shorter side
 
 
@@ -14,7 +16,7 @@ _CENTRE = 224 / 256  # of the shorter side
 def _opened(path: str) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
-            yield image.convert("RGB")
+            yield as_seen(image, "RGB")
     except (OSError, Image.DecompressionBombError) as error:
         raise ValueError(f"Cannot read the image {path}: {error}. Replace or remove it.") from None
 

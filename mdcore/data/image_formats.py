@@ -16,6 +16,7 @@ from PIL import Image
 from mdcore.data import class_folders
 from mdcore.data.images import DATASETS, Images, Split
 from mdcore.data.listing import Listing, content, is_archive, list_files
+from mdcore.data.pixels import as_seen
 from mdcore.tasks import Report
 
 Reader: TypeAlias = Callable[[str, bytes], tuple[np.ndarray, Any]]
@@ -30,14 +31,15 @@ def read_images(dataset: str, path: Path, progress: Report) -> Images:
     """Decode a folder or an archive. The lossless formats come first where there are several."""
     files, spec = list_files(path), DATASETS[dataset]
     decoder = _Decoder(dataset, progress)
-    classes, splits = spec.classes, None
+    classes, splits, notes = spec.classes, None, tuple[str, ...]()
     if dataset == "mnist":
         splits = _idx(files)
     elif dataset == "cifar10":
         splits = _batches(files, ".bin", _binary) or _batches(files, "", _pickled)
     splits = splits or _parquet(files, decoder)
     if not splits and any(name.suffix.lower() in class_folders.SUFFIXES for name in files):
-        classes, splits = _folders(files, decoder)
+        found = class_folders.sort_into_classes(files)
+        classes, splits, notes = found.classes, _folders(files, found, decoder), found.notes
     if not splits:
         return read_images(dataset, _archive_in(files, dataset, path), progress)
     for name, (pixels, labels) in zip(("training", "test"), splits, strict=True):
@@ -49,7 +51,7 @@ def read_images(dataset: str, path: Path, progress: Report) -> Images:
         if not np.isin(labels, range(len(classes))).all():
             raise ValueError(f"The {name} labels of {spec.title} must be 0 to {len(classes) - 1}.")
     train, test = (Split(x, np.asarray(y).astype(np.int64)).in_order() for x, y in splits)
-    return Images(dataset, classes, train, test, decoder.jpeg)
+    return Images(dataset, classes, train, test, decoder.jpeg, notes)
 
 
 def _archive_in(files: Listing, dataset: str, path: Path) -> Path:
@@ -159,7 +161,7 @@ class _Decoder:
                             f"{size} × {size}. The data set imagenet takes images of any size."
                         )
                     self.jpeg |= image.format == "JPEG"
-                    converted = image.convert("RGB" if channels == 3 else "L")
+                    converted = as_seen(image, "RGB" if channels == 3 else "L")
                     pixels[index] = np.asarray(converted).reshape(shape)
             except (OSError, SyntaxError, Image.DecompressionBombError):
                 raise ValueError(
@@ -204,8 +206,7 @@ def _rows(name: PurePosixPath, data: bytes) -> list[tuple[str, bytes, Any]]:
 
 
 def _folders(
-    files: Listing, decode: _Decoder
-) -> tuple[tuple[str, ...], list[tuple[np.ndarray, Any]]]:
-    classes, splits = class_folders.sort_into_classes(files)
-    decode.total = sum(len(names) for names, _ in splits)
-    return classes, [(decode([(n, files[n]) for n in names]), labels) for names, labels in splits]
+    files: Listing, found: class_folders.Sorted[PurePosixPath], decode: _Decoder
+) -> list[tuple[np.ndarray, Any]]:
+    decode.total = sum(len(names) for names, _ in found.splits)
+    return [(decode([(n, files[n]) for n in names]), labels) for names, labels in found.splits]

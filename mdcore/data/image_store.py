@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from mdcore import checks
-from mdcore.data import class_folders, downloads, listing
+from mdcore.data import class_folders, downloads, listing, pixels
 from mdcore.data.image_formats import read_images
 from mdcore.data.images import DATASETS, DataRecord, Images, Split
 from mdcore.files import replacing
@@ -82,7 +82,8 @@ def _from_path(dataset: str, path: Path, progress: Progress) -> Images:
     files = islice(listing.walk(path), listing.MAX_FILES + 1) if path.is_dir() else [path]
     stamps = [(str(f), (s := f.stat()).st_size, s.st_mtime_ns) for f in files if f.exists()]
     place, stamp = (
-        hashlib.sha256(ascii(key).encode()).hexdigest()[:16] for key in (path.resolve(), stamps)
+        hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
+        for key in (path.resolve(), (pixels.VERSION, stamps))
     )
     cache = home() / "data" / "decoded" / f"{dataset}-{place}-{stamp}.safetensors"
     if cache.exists():

@@ -111,6 +111,7 @@ class Images:
     train: Split
     test: Split
     jpeg: bool = False
+    notes: tuple[str, ...] = ()  # on files that were skipped; they are not stored
 
     @property
     def streamed(self) -> bool:

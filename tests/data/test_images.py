@@ -1,12 +1,15 @@
 import gzip
+import io
 import pickle
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from mdcore.data import image_store, listing
+from mdcore.data import crops, image_store, listing
 from mdcore.data.image_store import import_images, load_images, stored
 from tests import pictures
 from tests.pictures import made_up, write
@@ -159,3 +162,61 @@ def test_real_mnist(real_data):
     images = load_images("mnist", real_data / "mnist")
     assert np.bincount(images.test.labels)[:3].tolist() == [980, 1135, 1032]
     assert images.train.items.mean() / 255 == pytest.approx(0.1307, abs=1e-4)
+
+
+GREY = MNIST.train.items[0, ..., 0]
+
+
+def saved(image, kind="png", **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def inked(shade):
+    return Image.fromarray(np.dstack([np.full_like(GREY, shade), GREY]))
+
+
+def turned(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return saved(Image.fromarray(np.rot90(GREY)), kind, exif=exif, quality=100)
+
+
+DEEP = Image.fromarray(GREY.astype(np.uint16) * 257)
+SEEN = {
+    "16 bits.png": (saved(DEEP), GREY),
+    "16 bits.tif": (saved(DEEP, "tiff"), GREY),
+    "16 bits.pgm": (saved(DEEP, "ppm"), GREY),
+    "floats.tif": (saved(Image.fromarray(GREY / np.float32(255)), "tiff"), GREY),
+    "black ink.png": (saved(inked(0)), 255 - GREY),
+    "black ink in colour.png": (saved(inked(0).convert("RGBA")), 255 - GREY),
+    "white ink.png": (saved(inked(255)), GREY),
+    "turned.png": (turned("png"), GREY),
+    "turned.jfif": (turned("jpeg"), GREY),
+    "a.gif": (saved(Image.fromarray(GREY), "gif"), GREY),
+    "a.avif": (saved(Image.fromarray(GREY), "avif", quality=100), GREY),
+}
+
+
+@pytest.mark.parametrize("name", SEEN)
+def test_images_are_read_as_a_viewer_shows_them(name, tmp_path):
+    content, seen = SEEN[name]
+    files = {f"{split}/{kind}/{name}": content for split in ("train", "test") for kind in "uv"}
+    found = load_images("mnist", write(tmp_path / "in", files))
+    np.testing.assert_allclose(found.train.items[0, ..., 0], seen.astype(int), atol=2)
+    (tmp_path / "plain.png").write_bytes(pictures.encoded(seen))
+    crop, plain = (crops.centre(tmp_path / n, 16) for n in (f"in/test/u/{name}", "plain.png"))
+    np.testing.assert_allclose(crop, plain.astype(int), atol=2)
+
+
+def test_folders_that_differ_in_case_stay_apart_and_skipped_files_are_named(tmp_path, mdcore):
+    names = ["train/A", "train/a", "train/B", "test/a", "test/b"]
+    files = {f"{name}/0.png": pictures.encoded(GREY) for name in names}
+    with zipfile.ZipFile(tmp_path / "in.zip", "w") as archive:
+        for name, content in (files | {"train/a/1.heic": b"", "train/2.png": b""}).items():
+            archive.writestr(name, content)
+    code, out, _ = mdcore("data", "import", "mnist", tmp_path / "in.zip")
+    assert code == 0 and "1 file of a kind that is not read: '.heic'" in out
+    assert "1 image outside the class folders, such as train/2.png" in out
+    images = load_images("mnist")
+    assert (images.classes, images.test.labels.tolist()) == (("A", "a", "b"), [1, 2])
