@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mdcore.linear.regularized import regularization_path, regularized_direction
     from mdcore.linear.rules import Rule
     from mdcore.linear.run import Run
+    from mdcore.ranking import rank_features
     from mdcore.scenes.scene import Scene
     from mdcore.scenes.simulation import simulate
 
@@ -48,6 +49,7 @@ __all__ = [
     "descend_many",
     "fast_forward",
     "max_margin",
+    "rank_features",
     "read_table",
     "regularization_path",
     "regularized_direction",
@@ -69,6 +71,7 @@ _MODULES = {
     "linear.regularized": ("regularization_path", "regularized_direction"),
     "linear.rules": ("Rule",),
     "linear.run": ("Run",),
+    "ranking": ("rank_features",),
     "scenes.scene": ("Scene",),
     "scenes.simulation": ("simulate",),
 }

@@ -71,3 +71,8 @@ def as_markdown(text: str) -> str:
 
     text = re.sub(r"10\^\(([^()]+)\)", tower, text.replace(" × ", "\u00a0×\u00a0"))
     return re.sub(f"{_RAISED}·{_RAISED}", lambda found: f"${raised(found)}$", text)
+
+
+def shortened(text: str, most: int) -> str:
+    """At most that many characters, with an ellipsis where some are cut."""
+    return text if len(text) <= most else text[: most - 1] + "…"

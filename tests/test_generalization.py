@@ -9,6 +9,7 @@ import mdcore
 from mdcore.generalization import folds, teacher
 from mdcore.generalization.teacher import Setup
 from mdcore.generalization.trials import PS, Summary
+from mdcore.ranking import carrying
 
 pytest.importorskip("loky")
 
@@ -87,7 +88,7 @@ def test_folds_agree_with_scikit_learn_which_scales_inside_each():
     ours = [1 - fold.errors[0, PS.index(1.5)] for fold in sweep.finished()]
     assert ours == pytest.approx(cross_val_score(model, X, y, cv=splits))
     shares = folds.leaning(sweep)[1]
-    assert shares[1].argmax() == 0 and folds.carrying(shares[1]) < folds.carrying(shares[10])
+    assert shares[1].argmax() == 0 and carrying(shares[1]) < carrying(shares[10])
 
 
 def test_the_command(mdcore, tmp_path):

@@ -1,13 +1,14 @@
 // Which part of the plane is on show, and the grid that says so.
 
-import { format, svg } from "./dom.js";
+import { format, powerOfTen, svg } from "./dom.js";
 
 const MARGIN = { left: 48, right: 8, top: 6, bottom: 36 };
 
 function tickLabel(value) {
-  const short = Number(value.toPrecision(12)).toExponential().replace("+", "").replace(/^-/, "−");
+  const [factor, exponent] = Number(value.toPrecision(12)).toExponential().split("e");
+  const short = `${factor.replace("-", "−")}×${powerOfTen(Number(exponent))}`.replace(/^(−?)1×/, "$1");
   const plain = format(value, 12);
-  return plain.length > 5 && short.length < plain.length ? short : plain;
+  return plain.length > 6 && short.length < plain.length ? short : plain;
 }
 
 export class View {

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 from typer import Option
 
+from mdcore.cli import tables
 from mdcore.cli.progress import stages
-from mdcore.cli.run import names
+from mdcore.spreadsheets import as_csv
 
 if TYPE_CHECKING:
     from mdcore.generalization.trials import Summary, Sweep
@@ -34,12 +35,12 @@ def generalize(
     correlation: Annotated[float, _teacher("Its correlation with the label.")] = 0.9,
     seeds: Annotated[int, _teacher("How many, from 0.")] = 10,
     as_map: Annotated[bool, _teacher("The best p over sparsity and n.", "--map")] = False,
-    label: Annotated[str | None, _table("The label's column.")] = None,
-    classes: Annotated[str | None, _table("Two classes as A,B.")] = None,
-    features: Annotated[str | None, _table("Columns as A,B,… Default: all numbers.")] = None,
-    header: Annotated[bool | None, _table("Whether there is a header, if unclear.")] = None,
-    decimal: Annotated[str | None, _table("The decimal mark, if unclear: . or ,")] = None,
-    worksheet: Annotated[str | None, _table("The worksheet of an XLSX file.")] = None,
+    label: tables.Label = None,
+    classes: tables.Classes = None,
+    features: tables.Features = None,
+    header: tables.Header = None,
+    decimal: tables.Decimal = None,
+    worksheet: tables.Worksheet = None,
     scaling: Annotated[str, _table("none, standard or max; fitted in each fold.")] = "standard",
     intercept: Annotated[bool, _table("Add a column of ones.")] = True,
     folds: Annotated[int, _table("Stratified folds.")] = 5,
@@ -49,9 +50,13 @@ def generalize(
     ] = None,
     out: Annotated[Path | None, Option(help="A folder for CSV files and the figure.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    exclude: tables.Exclude = None,
+    one_hot: tables.OneHot = False,
+    transpose: tables.Transpose = False,
+    labels: tables.Labels = None,
+    separator: tables.Separator = None,
 ) -> None:
     """Find which p generalizes, on a planted teacher or on your table."""
-    from mdcore import read_table
     from mdcore.figures import generalization as figures
     from mdcore.figures.files import save_chart
     from mdcore.generalization import folds as cross
@@ -66,11 +71,23 @@ def generalize(
     summaries: list[Summary] = []
     if file:
         plan = cross.Plan(folds, repeats, scaling, intercept, **length)
-        reading: dict[str, Any] = {"header": header, "decimal": decimal, "worksheet": worksheet}
-        table = read_table(file, label, names(classes), names(features), **reading)
+        table = tables.read(
+            file,
+            classes,
+            features,
+            exclude,
+            label=label,
+            labels=labels,
+            one_hot=one_hot,
+            transpose=transpose,
+            header=header,
+            decimal=decimal,
+            separator=separator,
+            worksheet=worksheet,
+        )
         sweep = _run(cross.fold_sweep(table.X, table.y, plan))
         summaries, shares = cross.summaries(sweep, plan), cross.leaning(sweep)[1]
-        tables = {
+        reports = {
             "errors": rows_of(summaries, accuracy=True),
             "features": figures.share_rows(shares, table.features),
         }
@@ -81,18 +98,20 @@ def generalize(
         setup = teacher.Setup(n, d, nonzeros, noise, spurious, correlation, seeds, **length)
         if as_map:
             found = teacher.map_summaries(setup, _run(teacher.map_sweep(setup)))
-            tables = {"map": teacher.map_rows(found)}
+            reports = {"map": teacher.map_rows(found)}
             lines = [f"n = {c.n}, {c.nonzeros} nonzero: {s.verdict()}" for c, s in found.items()]
         else:
             summaries = teacher.summaries(_run(teacher.error_sweep(setup)))
-            tables, lines = {"errors": rows_of(summaries)}, _as_text(summaries, "seeds")
+            reports, lines = {"errors": rows_of(summaries)}, _as_text(summaries, "seeds")
     if out:
-        for name, rows in tables.items():
-            (out / f"{name}.csv").write_text(figures.as_csv(rows), encoding="utf-8")
+        ranked = {"features": figures.ranked_rows(shares, table.features)} if file else {}
+        for name, rows in (reports | ranked).items():
+            (out / f"{name}.csv").write_text(as_csv(rows), encoding="utf-8")
         if summaries:
             save_chart(figures.against_p(summaries, bool(file)), out / "against-p.svg")
     best = [name_of(s.tied[0]).replace("∞", "inf") if s.tied else None for s in summaries]
-    print(json.dumps({**tables, "best_p": best}, allow_nan=False) if as_json else "\n".join(lines))
+    whole = {**reports, "best_p": best, "notes": table.notes if file else []}
+    print(json.dumps(whole, allow_nan=False) if as_json else "\n".join(lines))
 
 
 def _run(sweep: "Sweep[T]") -> "Sweep[T]":

@@ -1,6 +1,5 @@
 """`mdcore run`."""
 
-import csv
 import json
 import math
 from pathlib import Path
@@ -10,33 +9,32 @@ import typer
 from typer import Option
 
 import mdcore
+from mdcore.cli import tables
 from mdcore.cli.progress import progress_bar
+from mdcore.spreadsheets import as_csv
 
 if TYPE_CHECKING:
     from mdcore import Rule, Run, Table
 
-_TABLE, _RUN = "Table", "Run"
 _SHOWN_WEIGHTS = 20
 
 
-def _table(text: str, *flags: str) -> Any:
-    return Option(*flags, help=text, rich_help_panel=_TABLE)
-
-
 def _run(text: str, *flags: str) -> Any:
-    return Option(*flags, help=text, rich_help_panel=_RUN)
+    return Option(*flags, help=text, rich_help_panel="Run")
 
 
 def run(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, XLSX, Parquet or NPZ file.")],
-    label: Annotated[str | None, _table("The label's column.")] = None,
-    classes: Annotated[str | None, _table("Two classes as A,B. The first is +1.")] = None,
-    features: Annotated[str | None, _table("Columns as A,B,… Default: all numbers.")] = None,
-    intercept: Annotated[bool, _table("Add a column of ones.", "--intercept")] = False,
-    scaling: Annotated[str, _table("none, standard or max.")] = "none",
-    header: Annotated[bool | None, _table("Whether there is a header, if unclear.")] = None,
-    decimal: Annotated[str | None, _table("The decimal mark, if unclear: . or ,")] = None,
-    worksheet: Annotated[str | None, _table("The worksheet of an XLSX file.")] = None,
+    file: Annotated[
+        Path, typer.Argument(help="Text such as CSV; Excel, ARFF, LIBSVM, Parquet, NPZ.")
+    ],
+    label: tables.Label = None,
+    classes: tables.Classes = None,
+    features: tables.Features = None,
+    intercept: Annotated[bool, tables.option("Add a column of ones.", "--intercept")] = False,
+    scaling: Annotated[str, tables.option("none, standard or max.")] = "none",
+    header: tables.Header = None,
+    decimal: tables.Decimal = None,
+    worksheet: tables.Worksheet = None,
     p: Annotated[float, _run("The norm, above 1.", "--p")] = 2.0,
     beta: Annotated[float | None, _run("The potential's degree. Default: p.")] = None,
     method: Annotated[str, _run("md or nmd.")] = "md",
@@ -50,6 +48,12 @@ def run(
     fast_forward: Annotated[float | None, _run("Go on to t = 10^this by the flow.")] = None,
     device: Annotated[str, _run("cpu, cuda, cuda:N or auto.")] = "cpu",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    exclude: tables.Exclude = None,
+    one_hot: tables.OneHot = False,
+    transpose: tables.Transpose = False,
+    labels: tables.Labels = None,
+    separator: tables.Separator = None,
+    ranking: Annotated[Path | None, Option(help="A CSV file for all features, ranked.")] = None,
 ) -> None:
     """Run mirror descent on a table, and compare the result with the solved target."""
     rule = mdcore.Rule(mdcore.Potential(p, beta), method, step_size, decay, warm_start)
@@ -59,16 +63,21 @@ def run(
         )
     with progress_bar() as bar:
         task = bar.add_task("Reading the table", total=None)
-        table = mdcore.read_table(
+        table = tables.read(
             file,
-            label,
-            names(classes),
-            names(features),
-            intercept=intercept,
-            scaling=scaling,
+            classes,
+            features,
+            exclude,
+            label=label,
+            labels=labels,
+            one_hot=one_hot,
+            transpose=transpose,
             header=header,
             decimal=decimal,
+            separator=separator,
             worksheet=worksheet,
+            intercept=intercept,
+            scaling=scaling,
             regression=loss == "square",
         )
         bar.update(task, description="Taking steps", total=steps)
@@ -86,11 +95,10 @@ def run(
             result = mdcore.fast_forward(result, fast_forward)
         bar.add_task("Solving the target", total=None)
         report = _report(table, result, rule)
+    if ranking:
+        rows = [{"of": kind, **row} for kind, rows in report["ranking"].items() for row in rows]
+        ranking.write_text(as_csv(rows), encoding="utf-8")
     print(json.dumps(report, allow_nan=False) if as_json else _as_text(report))
-
-
-def names(text: str | None) -> list[str] | None:
-    return None if text is None else next(csv.reader([text], skipinitialspace=True), [])
 
 
 def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
@@ -116,6 +124,7 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
         notes.append(str(error))
     columns = run.columns(target)
     last = {name: float(columns[name][-1]) for name in columns if name not in ("step", "phase")}
+    answers = {"run": run.weights} | ({} if target is None else {"target": target})
     return {
         "rows": len(table.y),
         "features": table.features,
@@ -135,13 +144,19 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
         "max_margin": max_margin,
         "gap": gap,
         "target": None if target is None else target.tolist(),
+        "ranking": {
+            kind: [*map(vars, mdcore.rank_features(weights, table.features))]
+            for kind, weights in answers.items()
+        },
         "notes": notes,
     }
 
 
 def _as_text(report: dict[str, Any]) -> str:
+    classes = "; {!r} is +1 and {!r} is -1".format(*report["classes"]) if report["classes"] else ""
+    count = len(report["features"])
     lines = [
-        "{rows:,} rows; label {label!r}".format(**report),
+        "{rows:,} rows; label {label!r}".format(**report) + f"; {count:,} features{classes}",
         *report["notes"],
         "",
         "{method} with p = {p:g}, beta = {beta:g}, step size {step_size:g}: "
@@ -150,12 +165,10 @@ def _as_text(report: dict[str, Any]) -> str:
     for name in ("log10_step", "log_loss", "norm", "margin", "max_margin", "gap", "bregman"):
         if report.get(name) is not None:
             lines.append(f"  {name:<12}{report[name]:.6g}")
-    weights, target = report["weights"], report["target"]
-    largest = sorted(range(len(weights)), key=lambda j: -abs(weights[j]))[:_SHOWN_WEIGHTS]
-    lines += ["", f"{'weight':>14}{'target':>14}  feature"]
-    for j in sorted(largest):
-        goal = f"{target[j]:.6g}" if target else "-"
-        lines.append(f"{weights[j]:>14.6g}{goal:>14}  {report['features'][j]!r}")
-    if len(weights) > len(largest):
-        lines.append(f"These are the {len(largest)} largest of {len(weights):,}; --json gives all.")
+    for kind, rows in report["ranking"].items():
+        lines += ["", f"The {kind} leans on", f"{'rank':>6}{'weight':>14}{'share':>9}  feature"]
+        line = "{rank:>6}{weight:>14.6g}{share:>9.2%}  {feature!r}"
+        lines += [line.format(**row) for row in rows[:_SHOWN_WEIGHTS]]
+    if count > _SHOWN_WEIGHTS:
+        lines.append(f"These are the {_SHOWN_WEIGHTS} heaviest; --ranking FILE saves all.")
     return "\n".join(lines)

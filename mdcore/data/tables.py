@@ -1,24 +1,31 @@
 """From a person's table to X and y, with an account of all that was left out."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdcore import checks
 from mdcore.checks import Array
-from mdcore.data.formats import load_sheet
-from mdcore.data.grid import looks_numeric, parse_cells
+from mdcore.data.cells import looks_numeric
+from mdcore.data.formats import Source, load_sheet
+from mdcore.data.labels import beside, guess_column, joined, load_labels
+from mdcore.data.roles import (
+    Features,
+    class_counts,
+    class_key,
+    class_numbers,
+    find,
+    guess_label,
+    usable_features,
+)
 from mdcore.data.scaling import SCALINGS, scaled
-from mdcore.data.sheet import Sheet, fold, listing, plural, quote
+from mdcore.data.sheet import Mask, Sheet, check_size, fold, is_missing, listing, plural, quote
+from mdcore.notation import shortened
 
-_LABEL_NAMES = ("label", "labels", "class", "target", "y")
-_INDEX_NAME = re.compile(r"unnamed: ?\d+|__index_level_\d+__|index|#|no\.?|row|(row|.*[ _.])?id")
+Columns = Sequence[str | int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +37,14 @@ class Table:
     classes: tuple[str, str] | None  # those of +1 and −1
     rows: NDArray[np.int64]  # each row's number in the file, from 1
     notes: tuple[str, ...]  # what was left out or assumed, and why
+    doubts: tuple[str, ...] = ()  # those of the notes that a person should check
 
 
 def read_table(
-    path: str | Path | IO[bytes],
+    path: Source,
     label: str | int | None = None,
     classes: Sequence[object] | None = None,
-    features: Sequence[str | int] | None = None,
+    features: Columns | None = None,
     *,
     intercept: bool = False,
     scaling: str = "none",
@@ -44,225 +52,212 @@ def read_table(
     header: bool | None = None,
     decimal: str | None = None,
     worksheet: str | None = None,
+    separator: str | None = None,
+    transpose: bool = False,
+    labels: Any = None,
+    exclude: Columns = (),
+    one_hot: bool | Columns = False,
 ) -> Table:
-    """Read a CSV, TSV, XLSX, Parquet or NPZ file. docs/tables.md gives the rules.
+    """Read a table from a file or a pandas DataFrame. docs/tables.md gives the formats and rules.
 
     A column is given by its name, or as a Python index. The first of `classes` becomes +1.
-    With `regression`, y is the label column's numbers. Anything ambiguous raises a ValueError
-    that names the row and the column.
+    With `regression`, y is the label column's numbers. With `transpose`, the file's columns are
+    the examples. `labels` is a second file, or a sequence, that holds the label. `exclude` names
+    columns to leave out. `one_hot` turns each column of text, or those that it names, into one
+    feature for each value. Anything ambiguous raises a ValueError that names the row and column.
     """
-    sheet = load_sheet(path, header=header, decimal=decimal, worksheet=worksheet)
-    return select(
-        sheet, label, classes, features, intercept=intercept, scaling=scaling, regression=regression
+    sheet = load_sheet(
+        path,
+        header=header,
+        decimal=decimal,
+        separator=separator,
+        worksheet=worksheet,
+        transpose=transpose,
     )
+    if labels is not None:
+        apart = beside(sheet, load_labels(labels))
+        column = guess_column(apart, regression) if label is None else find(apart, [label])[0]
+        sheet, label = joined(sheet, apart, column), -1
+        width = len(sheet.names) - 1  # An index from the end does not count the labels.
+        features, exclude = features and _from_start(features, width), _from_start(exclude, width)
+    return select(
+        sheet,
+        label,
+        classes,
+        features,
+        intercept=intercept,
+        scaling=scaling,
+        regression=regression,
+        exclude=exclude,
+        one_hot=one_hot,
+    )
+
+
+def _from_start(columns: Columns, width: int) -> Columns:
+    if isinstance(columns, str):
+        return columns
+    return [c + width if isinstance(c, int) and c < 0 else c for c in columns]
 
 
 def select(
     sheet: Sheet,
     label: str | int | None = None,
     classes: Sequence[object] | None = None,
-    features: Sequence[str | int] | None = None,
+    features: Columns | None = None,
     *,
     intercept: bool = False,
     scaling: str = "none",
     regression: bool = False,
+    exclude: Columns = (),
+    one_hot: bool | Columns = False,
 ) -> Table:
     """Give the sheet's columns their roles."""
     checks.choice("scaling", scaling, SCALINGS)
-    notes = list(sheet.notes)
-    target = guess_label(sheet, regression) if label is None else _find(sheet, [label])[0]
+    notes, excluded = list(sheet.notes), {*find(sheet, exclude)}
     if label is None:
+        target = guess_label(sheet, regression, excluded, classes)
         notes.append(f"The label is taken from the column {quote(sheet.names[target])}.")
-    if features is None:
-        columns, reasons = usable_features(sheet, target)
-        notes += reasons
     else:
-        columns = _find(sheet, [features] if isinstance(features, str) else features)
-        if target in columns:
-            raise ValueError(f"{quote(sheet.names[target])} is the label; it cannot be a feature.")
-        used = {*columns, target}
-        if rest := [name for j, name in enumerate(sheet.names) if j not in used]:
-            notes.append(f"Left out {plural(len(rest), 'column')} not chosen: {listing(rest)}.")
-    if not columns:
-        raise ValueError("There is no feature: no column of numbers besides the label.")
+        (target,) = find(sheet, [label])
+    chosen, coded = _features(sheet, target, features, excluded, one_hot)
+    notes += chosen.notes
+    if not (columns := chosen.columns):
+        advice = " To use columns of text, make them one-hot." * (not one_hot)
+        told = " ".join(note for note in notes if note.startswith("Left out"))
+        raise ValueError(
+            f"There is no feature: no column of numbers besides the label.{advice} {told}".strip()
+        )
 
     keep = np.ones(len(sheet.lines), dtype=bool)
 
-    def leave_out(rows: NDArray[np.bool_], why: str) -> None:
+    def leave_out(rows: Mask, why: str) -> None:
         if lines := sheet.lines[rows & keep].tolist():
             notes.append(f"Left out {plural(len(lines), 'row')} {why}: {listing(lines)}.")
         keep[rows] = False
 
-    X = sheet.numbers[:, columns]
-    empty = np.isnan(X)
+    empty: Any = np.isnan(sheet.numbers).take(columns, axis=1)
     for k, column in enumerate(columns):
-        if column in sheet.text:
+        if column in coded:
+            empty[:, k] = class_numbers(sheet, column, class_counts(sheet, column)) < 0
+        elif sheet.text_counts[column]:
             empty[:, k] &= ~sheet.has_text(column)
-    leave_out(np.isnan(sheet.numbers[:, target]) & ~sheet.has_text(target), "with no label")
-    leave_out(empty.min(axis=1), "with no values")
-    pair = None
+    pair, y = None, sheet.numbers[:, target]
     if regression:
-        y = sheet.numbers[:, target]
+        leave_out(np.isnan(y) & ~sheet.has_text(target), "with no label")
     else:
-        y, pair = _signs(sheet, target, classes, keep)
+        named = [] if classes is None else [*map(class_key, classes)]
+        known = class_counts(sheet, target, ~empty.all(axis=1), named)
+        every = {*known, *class_counts(sheet, target)}
+        leave_out(class_numbers(sheet, target, every) < 0, "with no label")
+    leave_out(empty.all(axis=1), "with no values")
+    if not regression:
+        pair = _two_classes(sheet, target, known, classes)
+        y = np.array([1.0, -1.0, 0.0])[class_numbers(sheet, target, pair)]
         leave_out(y == 0, "of other classes")
-    _refuse_text(sheet, [*columns, target] if regression else columns, keep)
-    gaps = [sheet.names[columns[k]] for k in np.flatnonzero(empty[keep].any(axis=0))]
-    leave_out(empty.max(axis=1), f"with a missing value in {listing(gaps, 3)}")
+    _refuse_text(sheet, [j for j in columns if j not in coded] + [target] * regression, keep)
+    gaps = [sheet.names[columns[k]] for k in np.flatnonzero(empty.any(axis=0, where=keep[:, None]))]
+    leave_out(empty.any(axis=1), f"with a missing value in {listing(gaps, 3)}")
     for sign, name in zip((1, -1), pair or (), strict=False):
         if not (y[keep] == sign).any():
             raise ValueError(f"No complete row of the class {quote(name)} is left. {notes[-1]}")
     if not keep.any():
         raise ValueError(f"No complete row is left. {notes[-1]}")
 
-    X = X[keep]
-    X, names = scaled(X, scaling, X), tuple(sheet.names[column] for column in columns)
+    X, names = _matrix(sheet, columns, coded, keep)
+    if coded:
+        notes.append(f"Made one-hot: {listing([sheet.names[j] for j in columns if j in coded])}.")
+    X = scaled(X, scaling, X)
     if intercept:
         X, names = np.column_stack([X, np.ones(len(X))]), (*names, "intercept")
-    X = np.ascontiguousarray(X)
-    return Table(X, y[keep], names, sheet.names[target], pair, sheet.lines[keep], tuple(notes))
+    X, doubts = np.ascontiguousarray(X), (*sheet.doubts, *chosen.doubts)
+    return Table(
+        X, y[keep], names, sheet.names[target], pair, sheet.lines[keep], (*notes, *doubts), doubts
+    )
 
 
-def guess_label(sheet: Sheet, regression: bool = False) -> int:
-    """A column called label or the like, else the only one that could be a label."""
-    named = [j for j, name in enumerate(sheet.names) if fold(name) in _LABEL_NAMES]
-    if named:
-        return min(named, key=lambda j: _LABEL_NAMES.index(fold(sheet.names[j])))
-    filled = np.flatnonzero(~np.isnan(sheet.numbers).all(axis=0)).tolist()
-    if regression and filled:
-        return filled[-1]
-    words = [j for j in sorted(sheet.text) if not sheet.is_numeric(j)]
-    candidates = [j for j in words if len(class_counts(sheet, j)) < max(3, len(sheet.lines) / 2)]
-    ends = dict.fromkeys(filled[-1:] + filled[:1])
-    candidates += [j for j in ends if j not in words and len(class_counts(sheet, j)) == 2]
-    if len(candidates) != 1:
-        names = [sheet.names[j] for j in candidates] or sheet.names
-        raise ValueError(f"Say which column is the label. It could be {listing(names)}.")
-    return candidates[0]
+def _features(
+    sheet: Sheet, label: int, features: Columns | None, excluded: set[int], one_hot: bool | Columns
+) -> tuple[Features, set[int]]:
+    """The features, and those of them that become one-hot."""
+    named = set() if isinstance(one_hot, bool) else {*find(sheet, one_hot)}
+    if features is None:
+        chosen = usable_features(sheet, label, excluded, one_hot is True, named)
+    else:
+        chosen = Features([j for j in find(sheet, features) if j not in excluded])
+        used = {*chosen.columns, label}
+        if rest := [name for j, name in enumerate(sheet.names) if j not in used]:
+            count = plural(len(rest), "column")
+            chosen.notes.append(f"Left out {count} not chosen: {listing(rest)}.")
+    if label in (*chosen.columns, *excluded, *named):
+        role = "be left out" if label in excluded else "be a feature"
+        raise ValueError(f"{quote(sheet.names[label])} is the label; it cannot {role}.")
+    coded = {j for j in chosen.columns if j in named or (one_hot is True and sheet.is_text(j))}
+    return chosen, coded
 
 
-def usable_features(sheet: Sheet, label: int) -> tuple[list[int], list[str]]:
-    """The columns that are features unless the user says otherwise, and why others are not."""
-    numbers = np.count_nonzero(~np.isnan(sheet.numbers), axis=0)
-    first = int(np.argmax(numbers > 0))
-    columns: list[int] = []
-    left_out: dict[str, list[str]] = {}
-    for j, name in enumerate(sheet.names):
-        if j == label:
-            continue
-        if j in sheet.text and not sheet.is_numeric(j):
-            left_out.setdefault("of text", []).append(name)
-        elif 2 * numbers[j] < numbers.max():
-            left_out.setdefault("with half or more of the cells empty", []).append(name)
-        elif _is_index(sheet, j, j == first):
-            left_out.setdefault("of row numbers", []).append(name)
+def _matrix(
+    sheet: Sheet, columns: list[int], coded: set[int], keep: Mask
+) -> tuple[Array, tuple[str, ...]]:
+    if not coded:
+        X = sheet.numbers.take(columns, axis=1)
+        return X if keep.all() else X[keep], tuple(sheet.names[j] for j in columns)
+    values = {j: [*class_counts(sheet, j)] for j in coded}
+    places = {j: class_numbers(sheet, j, values[j])[keep] for j in coded}
+    present = {j: np.unique(places[j]) for j in coded}
+    check_size(int(keep.sum()), len(columns) + sum(len(found) - 1 for found in present.values()))
+    parts, names = [], []
+    for j in columns:
+        if j in coded:
+            parts.append(places[j][:, None] == present[j])
+            names += [f"{sheet.names[j]}={shortened(values[j][k], 45)}" for k in present[j]]
         else:
-            columns.append(j)
-    return columns, [
-        f"Left out {plural(len(names), 'column')} {why}: {listing(names)}."
-        for why, names in left_out.items()
-    ]
+            parts.append(sheet.numbers[keep, j])
+            names.append(sheet.names[j])
+    return np.column_stack(parts).astype(np.float64), tuple(names)
 
 
-def class_counts(
-    sheet: Sheet, column: int, rows: NDArray[np.bool_] | slice = slice(None)
-) -> dict[str, int]:
-    """The column's classes in their default order, each under its most common spelling."""
-    spellings: dict[str, Counter[str]] = {}
-    for cell, count in Counter(sheet.spelled(column)[rows]).items():
-        if cell:
-            spellings.setdefault(fold(cell), Counter())[" ".join(cell.split())] += count
-    order = sorted(spellings)
-    if column not in sheet.text:
-        order.sort(key=float)
-    if order in (["0", "1"], ["-1", "1"], ["false", "true"]):
-        order.reverse()
-    return {spellings[key].most_common(1)[0][0]: spellings[key].total() for key in order}
-
-
-def _find(sheet: Sheet, wanted: Sequence[str | int]) -> list[int]:
-    exact = {name: j for j, name in enumerate(sheet.names)}
-    loose: dict[str, list[int]] = {}
-    for j, known in enumerate(sheet.names):
-        loose.setdefault(fold(known).replace(" ", "_"), []).append(j)
-    found = []
-    for name in wanted:
-        if not isinstance(name, str):
-            matches = [name % len(exact)] if -len(exact) <= name < len(exact) else []
-        elif name in exact:
-            matches = [exact[name]]
-        else:
-            key = fold(name).replace(" ", "_")
-            matches = loose.get(key) or loose.get(f"column_{key}", [])
-        if len(matches) != 1:
-            problem = "There is more than one" if matches else "There is no"
-            raise ValueError(f"{problem} column {name!r}. The columns: {listing(sheet.names, 12)}.")
-        found += matches
-    if len(set(found)) < len(found):
-        raise ValueError("A feature is named twice.")
-    return found
-
-
-def _is_index(sheet: Sheet, column: int, first: bool) -> bool:
-    name = fold(sheet.names[column])
-    named, nameless = _INDEX_NAME.fullmatch(name), first and name == f"column_{column + 1}"
-    if not (named or nameless):
-        return False
-    values = sheet.numbers[:, column]
-    values = values[~np.isnan(values)]
-    if (values % 1).any() or len(np.unique(values)) < len(values):
-        return False
-    if named or sheet.names[-1] != f"column_{len(sheet.names)}":
-        return True
-    # With no header at all, only a plain count is taken for an index.
-    return len(values) >= 5 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-
-
-def _signs(
-    sheet: Sheet, column: int, classes: Sequence[object] | None, keep: NDArray[np.bool_]
-) -> tuple[Array, tuple[str, str]]:
-    """+1, −1 or, for another class, 0 in each row; and the two classes' names."""
-    counts, cells = class_counts(sheet, column, keep), sheet.spelled(column)
+def _two_classes(
+    sheet: Sheet, column: int, counts: dict[str, int], classes: Sequence[object] | None
+) -> tuple[str, str]:
+    """The names of +1 and −1, as the column spells them."""
     where = f"The column {quote(sheet.names[column])}"
-    known = {fold(name): name for name in counts}
     if classes is None:
         if len(counts) < 2:
-            raise ValueError(f"{where} needs two classes, but has {listing([*counts]) or 'none'}.")
+            signs = [cell for cell in set(sheet.spelled(column)) if cell and is_missing(cell)]
+            advice = f"If {listing(signs)} is a class, name" if signs else "Choose another label"
+            raise ValueError(
+                f"{where} needs two classes, but has {listing([*counts]) or 'none'}. "
+                f"{advice}{' both classes' * bool(signs)}."
+            )
         if len(counts) > 2:
             rarest = min(counts, key=counts.__getitem__)
-            line = next(
-                n for n, c in zip(sheet.lines, cells, strict=True) if fold(c) == fold(rarest)
-            )
+            line = sheet.lines[class_numbers(sheet, column, [rarest]).argmax()]
             raise ValueError(
                 f"{where} has {len(counts):,} classes: {listing([*counts])}. The rarest, "
                 f"{quote(rarest)}, first stands in row {line}. Choose two classes."
             )
-        classes = [*counts]
+        first, second = counts
+        return first, second
     if isinstance(classes, str) or len(classes) != 2:
         raise ValueError(f"classes must name two classes, not {classes!r}.")
-    keys = [_class_key(name) for name in classes]
+    known, keys = {fold(name): name for name in counts}, [*map(class_key, classes)]
     for key, name in zip(keys, classes, strict=True):
         if key not in known:
             raise ValueError(f"{where} has no class {name!r}. It has {listing([*counts])}.")
     if keys[0] == keys[1]:
         raise ValueError("The two classes must differ.")
-    sign = {cell: (fold(cell) == keys[0]) - (fold(cell) == keys[1]) for cell in set(cells)}
-    return np.array([sign[cell] for cell in cells], float), (known[keys[0]], known[keys[1]])
+    return known[keys[0]], known[keys[1]]
 
 
-def _class_key(name: object) -> str:
-    number = parse_cells([str(name)], 1)[0].item()
-    return fold(str(name)) if np.isnan(number) else f"{number + 0:.15g}"
-
-
-def _refuse_text(sheet: Sheet, columns: list[int], keep: NDArray[np.bool_]) -> None:
-    for column in filter(sheet.text.__contains__, columns):
+def _refuse_text(sheet: Sheet, columns: list[int], keep: Mask) -> None:
+    for column in filter(sheet.text_counts.__getitem__, columns):
         for row in np.flatnonzero(sheet.has_text(column) & keep)[:1]:
-            cell = sheet.text[column][row]
+            cell = sheet.words[sheet.codes[row, column]]
             remedy = "Correct or empty the cell, or leave the column out."
-            if looks_numeric(cell):
+            if sheet.is_text(column):
+                remedy = "Make the column one-hot, or leave it out."
+            elif looks_numeric(cell) and cell.isascii():
                 remedy = "Use one decimal mark throughout, or say which one the file uses."
             raise ValueError(
-                f"Row {sheet.lines[row]}, column {quote(sheet.names[column])}: "
-                f"{quote(cell)} is not a finite number. {remedy}"
+                f"{sheet.place(row, column)}: {quote(cell)} is not a finite number. {remedy}"
             )

@@ -1,7 +1,5 @@
 """Error against p with its bands, and the tables beside it."""
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,8 +7,8 @@ import numpy as np
 from mdcore.checks import Array
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.style import NEUTRAL, Pen
-from mdcore.generalization.folds import carrying
 from mdcore.generalization.trials import PS, Summary, name_of
+from mdcore.ranking import carrying, heaviest_first, rank_features, share_text, tie_text
 
 PENS = (
     Pen("Solved max-margin direction", "#5b6ee8", mark="solved"),
@@ -49,9 +47,9 @@ def _percent_range(lines: Sequence[Line]) -> tuple[float, float] | None:
 
 def leaned_on(shares: Mapping[float, Array], features: Sequence[str]) -> list[dict[str, object]]:
     def heaviest(share: Array) -> str:
-        if (equal := np.count_nonzero(share >= 0.999 * share.max())) > _NAMED:
-            return f"{equal:,} features share the largest weight"
-        return ", ".join(f"{features[j]} ({share[j]:.1%})" for j in np.argsort(-share)[:_NAMED])
+        top = rank_features(share, features, _NAMED)
+        named = (f"{entry.feature} ({share_text(entry.share)})" for entry in top)
+        return tie_text(share, _NAMED) or ", ".join(named)
 
     return [
         {"p": name_of(p), "Features with 90% of the weight": carrying(s), "Heaviest": heaviest(s)}
@@ -66,14 +64,12 @@ def share_rows(shares: Mapping[float, Array], features: Sequence[str]) -> list[d
     ]
 
 
-def as_csv(rows: Sequence[Mapping[str, object]]) -> str:
-    """A text that a spreadsheet would run as a formula gets a quote before it."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0] if rows else ())
-    for row in rows:
-        risky = [
-            isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") for cell in row.values()
-        ]
-        writer.writerow(f"'{c}" if r else c for c, r in zip(row.values(), risky, strict=True))
-    return text.getvalue()
+def ranked_rows(shares: Mapping[float, Array], features: Sequence[str]) -> list[dict[str, object]]:
+    """`share_rows` with each p's rank, in the order of the smallest p and then of the others."""
+    rows = share_rows(shares, features)
+    for p, share in shares.items():
+        for rank, j in enumerate(heaviest_first(share), 1):
+            rows[j][f"rank at p={p:g}"] = rank
+    # Rounded, so that the solver's noise does not order the features that p = 1 drops.
+    keys = [-share.round(8) for share in shares.values()][::-1]
+    return [rows[j] for j in np.lexsort(keys)] if keys else rows

@@ -3,13 +3,17 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdcore.checks import Array
+from mdcore.figures import leaning
 from mdcore.figures.plane import Shape, boundary, extent, shape, shown_rows, target_line
 from mdcore.figures.stage import Panel, table_panel
 from mdcore.figures.style import NEUTRAL, Pen, norm_name, numbers, pens
 from mdcore.linear.norms import divide, norm, unit
 from mdcore.linear.rescaled import NORMS, rescaled_norms
+from mdcore.notation import shortened
+from mdcore.ranking import heaviest_first
 from mdcore.scenes.results import Results
 
 MOST_BARS = 100
@@ -27,7 +31,7 @@ def weights(results: Results) -> Panel:
         for run, path, goal in zip(results.runs, paths, goals, strict=True)
     ]
     heights = np.array([unit(end, np.inf) for end in ends]).reshape(-1, scene.dimension)
-    shown = np.argsort(-(heights**2).sum(axis=0), kind="stable")[:MOST_BARS]
+    shown = _heaviest([w for *_, w in leaning.answers(results)], scene.dimension)
     shown = shown[np.argsort(-heights.sum(axis=0)[shown], kind="stable")]
     names = scene.weight_names
     tips = [f"{place}. {names[j]}" for place, j in enumerate(shown, start=1)]
@@ -58,7 +62,7 @@ def weights(results: Results) -> Panel:
     reading += " Marks: the target. Each lane has its own scale."
     if len(shown) < scene.dimension:
         reading += f" These are the {len(shown)} largest of {scene.dimension:,} weights."
-    named = [(place, names[j][:12]) for place, j in enumerate(shown, start=1)]
+    named = [(place, shortened(names[j], 12)) for place, j in enumerate(shown, start=1)]
     return {
         "kind": "plane",
         "name": "weights",
@@ -71,6 +75,15 @@ def weights(results: Results) -> Panel:
         "hover": "Hover for names and values.",
         "shapes": shapes,
     }
+
+
+def _heaviest(vectors: list[Array], dimension: int) -> NDArray[np.intp]:
+    """Each vector's first few features, and then those with the largest share of any."""
+    shares = unit(np.abs(vectors).reshape(-1, dimension), 1)
+    claims = shares.max(axis=0, initial=0)
+    for share in shares:
+        claims[heaviest_first(share)[: leaning.NAMED]] = np.inf
+    return heaviest_first(claims)[:MOST_BARS]
 
 
 def projection(results: Results) -> Panel:

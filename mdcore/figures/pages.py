@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mdcore.figures import compare, high, plane
+from mdcore.figures import compare, high, leaning, plane
 from mdcore.figures.stage import classification
 from mdcore.scenes.results import Results
 
@@ -13,7 +13,7 @@ def playground(results: Results) -> dict[str, Any]:
 
 def high_dimensions(results: Results) -> dict[str, Any]:
     pictures = [high.weights(results), high.projection(results), high.norm_table(results)]
-    return classification(results, pictures)
+    return classification(results, [*pictures, *leaning.panels(results)])
 
 
 def comparison(results: Results) -> dict[str, Any]:

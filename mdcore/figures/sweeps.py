@@ -10,6 +10,7 @@ from mdcore.figures.stage import Panel, chart_panel, still
 from mdcore.figures.style import colour
 from mdcore.generalization import folds, teacher
 from mdcore.generalization.trials import Summary, Sweep, name_of, rows_of
+from mdcore.spreadsheets import as_csv
 
 _NOISE = "“Within the noise” means a paired t-test against the best p, at 95%."
 _NUMBERS = "Numbers (CSV)"
@@ -34,7 +35,7 @@ def _curves(
             "not separable or could not be certified. They are left out of that curve."
         )
         lines.append(Words(text))
-    files = {_NUMBERS: ("against-p.csv", figures.as_csv(rows_of(summaries, unit == "folds")))} | (
+    files = {_NUMBERS: ("against-p.csv", as_csv(rows_of(summaries, unit == "folds")))} | (
         files or {}
     )
     panels = [chart, words_panel("verdicts", lines), *more, files_panel(files)]
@@ -58,7 +59,7 @@ def best_p_map(setup: teacher.Setup, sweep: Sweep[Array]) -> dict[str, Any]:
     )
     title = "The best p for each number of points and each teacher"
     table = sheet_panel("map", title, ["", *dict.fromkeys(columns)], rows.values(), reading)
-    numbers = figures.as_csv(teacher.map_rows(found))
+    numbers = as_csv(teacher.map_rows(found))
     return still([table, files_panel({_NUMBERS: ("best-p.csv", numbers)})])
 
 
@@ -88,5 +89,5 @@ def cross_validation(
         ([*map(str, row.values())] for row in rows),
         f"Shares of Σ|w| after scaling, averaged over the folds ({kind}).",
     )
-    every = "features.csv", figures.as_csv(figures.share_rows(shares, features))
+    every = "features.csv", as_csv(figures.ranked_rows(shares, features))
     return _curves(summaries, len(done), "folds", [table], {"Every feature's share (CSV)": every})

@@ -32,7 +32,10 @@ class Plan:
 
     def test_rows(self, y: Array) -> list[NDArray[np.intp]]:
         if (fewest := min(np.sum(y > 0), np.sum(y < 0))) < self.folds:
-            raise ValueError(f"{self.folds} folds need that many rows of each class, not {fewest}.")
+            raise ValueError(
+                f"{self.folds} folds need that many rows of each class, not {fewest}. "
+                "Choose fewer folds, or add rows."
+            )
         dealt = []
         for repeat in range(self.repeats):
             order = np.random.RandomState(repeat).permutation(len(y))
@@ -85,8 +88,3 @@ def leaning(sweep: Sweep[Fold]) -> tuple[str, dict[float, Array]]:
         }:
             return kind, found
     return KINDS[0], {}
-
-
-def carrying(shares: Array, part: float = 0.9) -> int:
-    """How many features carry that part of the weight."""
-    return min(len(shares), int(np.searchsorted(np.cumsum(np.sort(shares)[::-1]), part)) + 1)

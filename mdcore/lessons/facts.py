@@ -11,11 +11,11 @@ import numpy as np
 from mdcore.checks import Array
 from mdcore.deep.comparison import recorded_studies
 from mdcore.deep.results import Result
-from mdcore.generalization.folds import carrying
 from mdcore.linear.margin import Target
 from mdcore.linear.norms import degrees_between, unit
 from mdcore.linear.run import Run
 from mdcore.notation import as_markdown, power_of_ten, scientific, time_label
+from mdcore.ranking import carrying
 from mdcore.scenes.results import Results
 from mdcore.scenes.sources import TeacherSample
 from mdcore.scenes.verdicts import sentences, verdicts

@@ -67,8 +67,8 @@ class Results:
         whole = [run.from_start() for run in self.runs]
         return [run.columns(self.goal(run)) | {"weights": run.path} for run in whole]
 
-    def history(self) -> "pd.DataFrame":
-        """All runs' histories in one table, with their settings and weights w1, w2, …"""
+    def history(self, weights: bool = True) -> "pd.DataFrame":
+        """All runs' histories in one table, with their settings and `weights` w1, w2, …"""
         import pandas as pd
 
         tables = []
@@ -78,6 +78,6 @@ class Results:
             settings = {"run": number, "p": run.rule.norm.p, "beta": beta, "method": spec.method}
             settings["label"] = spec.label
             head = pd.DataFrame(settings | {"step_size": run.step_size}, index=history.index)
-            weights = pd.DataFrame(run.path, columns=[f"w{j + 1}" for j in range(run.problem.d)])
-            tables.append(pd.concat([head, history, weights], axis=1))
+            path = pd.DataFrame(run.path, columns=[f"w{j + 1}" for j in range(run.problem.d)])
+            tables.append(pd.concat([head, history, *[path] * weights], axis=1))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from mdcore.checks import Array
 from mdcore.data import samplers
 from mdcore.data.sheet import MOST_COLUMNS, MOST_ROWS, check_size
+from mdcore.notation import shortened
 
 if TYPE_CHECKING:
     from mdcore.data.tables import Table
@@ -184,7 +185,7 @@ def from_table(table: "Table") -> Points | TableData:
     """Points that can be dragged where the table allows it, else its numbers."""
     names: dict[str, object] = {"features": table.features}
     if table.classes:
-        names["classes"] = [name[:200] for name in table.classes]
+        names["classes"] = [shortened(name, 200) for name in table.classes]
         if table.X.shape[1] == 2 and len(table.X) <= MOST_POINTS and np.abs(table.X).max() <= 1e12:
             return Points.of(table.X, table.y, **names)
     return TableData.of(table.X, table.y, **names)

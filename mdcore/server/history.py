@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import Data, Value
+from mdcore.scenes.uploads import Origin
 from mdcore.server.shelf import Shelf
 
 FIRST = "first"  # the revision and the lineage of a page's own scene, which is not stored
@@ -21,7 +22,7 @@ class Details(Value):
     runs: tuple[int, ...]  # a number for each run, which stays when others are removed
     generation: str = FIRST  # new when the data is replaced, which resets the zoom
     example: str | None = None  # the preset on show, until its data is edited
-    notes: tuple[str, ...] = ()  # on how an uploaded table was read
+    origin: Origin | None = None  # of an uploaded table, until the board is cleared
 
 
 @dataclass(frozen=True, eq=False)

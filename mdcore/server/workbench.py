@@ -12,6 +12,7 @@ from mdcore.scenes.results import Results
 from mdcore.scenes.scene import MOST_RUNS, RunSpec, Scene
 from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.sources import Points
+from mdcore.scenes.uploads import Origin
 from mdcore.server import benches, helpers
 from mdcore.server.history import FIRST, Details, Draft, History, lineage_of, new_name
 
@@ -120,7 +121,8 @@ class Workbench:
 
     def set_points(self, points: Points, *, merged: bool = False) -> None:
         """The board keeps its view. Raises a ValueError, like the two calls below."""
-        self._commit(self.scene.edit(data=points), merged=merged, example=None, notes=())
+        origin = self.draft.details.origin if points.points else None
+        self._commit(self.scene.edit(data=points), merged=merged, example=None, origin=origin)
 
     def sample(self, arguments: dict[str, Any]) -> None:
         """Draw new data for the same runs."""
@@ -130,11 +132,13 @@ class Workbench:
         elif scene.data != self.scene.data:
             self._commit(scene, generation=new_name(), example=None)
 
-    def replace(self, scene: Scene, example: str | None = None, notes: Sequence[str] = ()) -> None:
+    def replace(
+        self, scene: Scene, example: str | None = None, origin: Origin | None = None
+    ) -> None:
         """Begin a new lineage. Undo and the browser's Back return to the last one."""
         benches.check_fit(self.name, scene)
         name, runs = new_name(), tuple(range(len(scene.runs)))
-        details = Details(runs=runs, generation=name, example=example, notes=tuple(notes))
+        details = Details(runs=runs, generation=name, example=example, origin=origin)
         with self.lock:
             self._take(self.history.write(name, scene, details, None))
             self.replaced = True

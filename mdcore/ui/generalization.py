@@ -15,11 +15,12 @@ from mdcore.generalization.teacher import Setup
 from mdcore.generalization.trials import Sweep
 from mdcore.scenes.errors import explain
 from mdcore.scenes.sources import TableData, Value
+from mdcore.scenes.uploads import Origin
 from mdcore.tasks import Report
 from mdcore.ui import tab
 from mdcore.ui.stage import computed
 from mdcore.ui.text import plain
-from mdcore.ui.upload import show_notes, table_dialog
+from mdcore.ui.upload import Needs, show_origin, table_dialog
 from mdcore.ui.widgets import button, kept, number, select, toggle
 
 T = TypeVar("T")
@@ -35,7 +36,7 @@ _error_sweep, _map_sweep = lru_cache(32)(teacher.error_sweep), lru_cache(8)(teac
 
 class _Upload(Value):
     data: str  # the digest of its `TableData`
-    notes: tuple[str, ...]
+    origin: Origin
 
 
 def _number(label: str, key: str, default: float, least: float, most: float, **more: Any) -> Any:
@@ -77,15 +78,22 @@ def teacher_controls(for_map: bool) -> Setup:
     return Setup(n, d, min(nonzeros, d), noise, size, correlation, seeds, steps)
 
 
-def _fits(n: int, d: int, steps: int) -> bool:
+def _too_large(n: int, d: int, steps: int) -> str:
     most = MOST_ENTRIES if tab.desk().rights.trusted else _STUDENT_ENTRIES
     if n * d > most:
-        problem = f"This page takes up to {most:,} entries, and {n:,} × {d:,} is more."
+        problem = f"This page takes up to {most:,} entries, and {n:,} × {d:,} is more. Take fewer"
     elif n * d * steps > MOST_WORK:
-        problem = f"At this size the finite run may have up to {MOST_WORK // (n * d):,} steps."
+        most = MOST_WORK // (n * d)
+        problem = f"At this size the finite run may have up to {most:,} steps. Lower them"
     else:
+        return ""
+    return f"{problem}, or use the command mdcore generalize, which has no such limit."
+
+
+def _fits(n: int, d: int, steps: int) -> bool:
+    if not (problem := _too_large(n, d, steps)):
         return True
-    st.sidebar.error(f"{problem} `mdcore generalize` has no such limit.", icon=":material/error:")
+    st.sidebar.error(problem, icon=":material/error:")
     st.info("These settings are too large to compute here. The sidebar says what fits.")
     return False
 
@@ -128,17 +136,15 @@ def table_controls() -> folds.Plan:
     def keep(*tables: _Upload) -> None:
         shelf.put(_TABLES, [table.model_dump(mode="json") for table in tables])
 
-    def take(table: Table, intercept: bool) -> None:
+    def take(table: Table, origin: Origin, intercept: bool) -> None:
         data = TableData.of(table.X, table.y, features=table.features)
-        keep(_Upload(data=shelf.store(data.model_dump_json()), notes=table.notes), *uploads[:1])
+        keep(_Upload(data=shelf.store(data.model_dump_json()), origin=origin), *uploads[:1])
 
     st.subheader("Your table", anchor=False)
-    table_dialog(take, preprocessing=False)
+    dialog = st.container()
     if len(uploads) > 1:
         swap = partial(keep, *reversed(uploads))
         button("Back to the table before", swap, type="tertiary", icon=":material/undo:")
-    if uploads:
-        show_notes(uploads[0].notes)
     usual, key = folds.Plan(), f"{_FOLDS}.{{}}".format
     about = "It is fitted on each fold's training rows alone."
     choices = {"options": [*SCALINGS], "format_func": SCALINGS.__getitem__, "help": about}
@@ -149,7 +155,16 @@ def table_controls() -> folds.Plan:
         count = _number("Folds", key("folds"), usual.folds, 2, 10)
         repeats = _number("Repeats", key("repeats"), usual.repeats, 1, 10)
     steps = _number("Steps of the finite run", key("steps"), usual.steps, 0, 10**6, step=1_000)
-    return folds.Plan(count, repeats, scaling, intercept, steps)
+    plan = folds.Plan(count, repeats, scaling, intercept, steps)
+
+    def check(table: Table) -> None:
+        if problem := _too_large(len(table.y), len(table.features), plan.steps):
+            raise ValueError(problem)
+        plan.test_rows(table.y)
+
+    with dialog:
+        table_dialog(take, Needs(intercept=plan.intercept, check=check))
+    return plan
 
 
 def own_table(plan: folds.Plan) -> None:
@@ -160,6 +175,7 @@ def own_table(plan: folds.Plan) -> None:
         "Each p is fitted on some of your rows and tested on the others. A link to this page does "
         "not hold your table."
     )
+    show_origin(uploads[0].origin)
     page, name = tab.current(), uploads[0].data
     try:
         if page.memory.get(_TABLES, [None])[0] != name:

@@ -1,6 +1,6 @@
 """Ways to take a scene away, and to bring one back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
 from typing import Any
@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import segno
 import streamlit as st
 
+from mdcore.figures.leaning import FILE, ranked_csv
 from mdcore.jobs import access
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
@@ -16,6 +17,7 @@ from mdcore.scenes.snippet import SCENE_FILE, snippet
 from mdcore.server.workbench import Workbench
 from mdcore.ui import address, views
 from mdcore.ui.component import mount
+from mdcore.ui.upload import table_in_use
 from mdcore.ui.widgets import error_slot, file_taker
 from mdcore.ui.workbench import follow_data, show_error
 
@@ -33,6 +35,7 @@ def header(bench: Workbench, title: str, lead: str) -> None:
         way_out()
     if not views.presenting():
         st.markdown(lead)
+    table_in_use(bench)
     show_error(bench)
 
 
@@ -121,16 +124,19 @@ def _downloads(bench: Workbench) -> None:
     def results() -> Results:
         return bench.simulation().look(_PATIENCE)
 
+    def history(weights: bool) -> tuple[str, str, Callable[[], str]]:
+        name = f"mirror-lab-{'history' if weights else 'curves'}.csv"
+        return name, "text/csv", lambda: results().history(weights).to_csv(index=False)
+
     files = {
         "Scene (JSON)": (SCENE_FILE, "application/json", lambda: bench.scene.to_json()),
-        "History (CSV)": (
-            "mirror-lab-history.csv",
-            "text/csv",
-            lambda: results().history().to_csv(index=False),
-        ),
-        "Python snippet": ("mirror_lab.py", "text/x-python", lambda: snippet(results())),
+        "History (CSV)": history(True),
     }
-    with menu.container(width=240):
+    if bench.scene.dimension > 3:
+        files["History without weights (CSV)"] = history(False)
+        files["All features, ranked (CSV)"] = FILE, "text/csv", lambda: ranked_csv(results())
+    files["Python snippet"] = "mirror_lab.py", "text/x-python", lambda: snippet(results())
+    with menu.container(width=280):
         for label, (name, mime, content) in files.items():
             st.download_button(label, content, name, mime, on_click="ignore", width="stretch")
         st.caption("Each figure has an SVG button of its own.")

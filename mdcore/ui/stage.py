@@ -11,6 +11,7 @@ from mdcore.server.workbench import Workbench
 from mdcore.tasks import Report
 from mdcore.ui import tab
 from mdcore.ui.component import mount
+from mdcore.ui.widgets import error_slot
 
 T = TypeVar("T")
 _PATIENCE = 0.2  # seconds for which a page waits for short work, which spares it a second run
@@ -51,8 +52,11 @@ def in_background(name: str, inputs: object, label: str, work: Callable[[Report]
     desk = tab.desk()
     chore = desk.chore(name, Chore(desk, repr(inputs), label, work))
     chore.task.done(_PATIENCE)
-    if (result := chore.task.result) is None:
-        desk.screen.watch(lambda: chore.task.result is None, True)
+    result, error = chore.task.result, chore.task.error
+    if error:
+        error_slot(error)
+    elif result is None:
+        desk.screen.watch(lambda: chore.task.result is None and not chore.task.error, True)
         show("stage", name, chore)
     return result
 

@@ -1,69 +1,98 @@
-"""The dialog that turns a person's file into a scene's data."""
+"""The dialog that turns a person's file into a scene's data, and the line that names it after."""
 
-import io
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mdcore.data import tables
-from mdcore.data.formats import SUFFIXES, load_sheet
+from mdcore.data import labels, roles, tables
 from mdcore.data.scaling import SCALINGS
-from mdcore.data.sheet import Sheet
+from mdcore.data.separability import outlook
+from mdcore.data.sheet import MISSING, Sheet
+from mdcore.notation import shortened
 from mdcore.scenes.errors import explain
 from mdcore.scenes.scene import Start
-from mdcore.scenes.sources import from_table
+from mdcore.scenes.sources import TableData, from_table
+from mdcore.scenes.uploads import Origin, describe
 from mdcore.server.workbench import Workbench
-from mdcore.ui import tab
+from mdcore.ui import tab, table_file, views
 from mdcore.ui.stage import in_background
 from mdcore.ui.text import plain
 from mdcore.ui.widgets import button
 
-_OPEN, _USE, _SHEET = "upload.open", "upload.use", "upload.sheet"
-_PREVIEW_ROWS, _PREVIEW_COLUMNS = 6, 30
+_OPEN, _USE, _OUTLOOK = "upload.open", "upload.use", "upload.outlook"
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 4, 30
 _MOST_CLASSES = 500
 _FEW_ENTRIES, _FEW_STEPS = 2_000, 10_000
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a page asks of a table. `check` raises a ValueError for one that it cannot use."""
+
+    features: int | None = None
+    regression: bool = False
+    intercept: bool | None = None  # None: the dialog offers it, and scaling too
+    check: Callable[[tables.Table], object] = lambda table: None
 
 
 def upload(bench: Workbench, *, features: int | None = None) -> None:
     """A button that puts a table in the scene. `features` is the number that the page needs."""
 
-    def take(table: tables.Table, intercept: bool) -> None:
+    def take(table: tables.Table, origin: Origin, intercept: bool) -> None:
         with bench.lock:
             scene = bench.scene
             steps = scene.steps if table.X.size <= _FEW_ENTRIES else min(scene.steps, _FEW_STEPS)
             anew = {"step_size": None, "start": Start(), "steps": steps, "intercept": intercept}
-            bench.replace(scene.edit(data=from_table(table), **anew), notes=table.notes)
+            bench.replace(scene.edit(data=from_table(table), **anew), origin=origin)
 
-    table_dialog(take, features, bench.scene.regression)
-    show_notes(bench.draft.details.notes)
+    table_dialog(take, Needs(features, bench.scene.regression))
 
 
-def table_dialog(
-    take: Callable[[tables.Table, bool], None],
-    features: int | None = None,
-    regression: bool = False,
-    preprocessing: bool = True,
-) -> None:
-    """`take` receives the table and whether to add an intercept, and may raise a ValueError."""
+def table_in_use(bench: Workbench) -> None:
+    """A table that came in a scene file or a link has no file to name."""
+    draft, slot = bench.draft, st.empty()
+    if draft.details.origin:
+        with slot:
+            show_origin(draft.details.origin)
+    elif isinstance(data := draft.scene.data, TableData):
+        size = describe(*data.arrays(), None if draft.scene.regression else data.classes)
+        slot.caption(plain(f"The scene's table has {size}."))
+
+
+def show_origin(origin: Origin) -> None:
+    if views.presenting():
+        st.caption(plain(origin.headline))
+        return
+    icon = ":material/warning:" if origin.doubts else ":material/table:"
+    with st.expander(plain(" ".join([origin.headline, *origin.doubts[:1]])), icon=icon):
+        _list((*origin.notes, *origin.doubts) or ("The file needed no assumptions.",))
+
+
+def _list(notes: tuple[str, ...]) -> None:
+    st.caption("\n".join(f"- {plain(note)}" for note in notes))
+
+
+def table_dialog(take: Callable[[tables.Table, Origin, bool], None], needs: Needs) -> None:
+    """`take` also receives whether to add an intercept, and may raise a ValueError."""
     page = tab.current()
 
     def close() -> None:
         page.memory.pop(_OPEN, None)
-        page.desk.forget(_SHEET)
+        for chore in (*table_file.CHORES, _OUTLOOK):
+            page.desk.forget(chore)
 
     @st.dialog("Use your own table", width="large", on_dismiss=page.callback(close))
     def dialog() -> None:
-        with tab.guarded():
+        with tab.guarded(), page.desk.rights.allowance():
             # The press waits in memory, so that it is not lost if this run is cut short.
-            chosen = _choose(features, regression, preprocessing)
+            chosen = _choose(needs)
             if page.memory.pop(_USE, False) and chosen and page.memory.get(_OPEN):
                 try:
-                    with page.desk.rights.allowance():
-                        take(*chosen)
+                    take(*chosen)
                 except ValueError as error:
                     st.error(plain(explain(error)), icon=":material/error:")
                     return
@@ -76,94 +105,101 @@ def table_dialog(
         dialog()
 
 
-def show_notes(notes: tuple[str, ...]) -> None:
-    if notes:
-        with st.expander("How the table was read", icon=":material/info:"):
-            _show(notes)
-
-
-def _show(notes: tuple[str, ...]) -> None:
-    st.caption("\n".join(f"- {plain(note)}" for note in notes))
-
-
-def _choose(
-    wanted: int | None, regression: bool, preprocessing: bool
-) -> tuple[tables.Table, bool] | None:
-    label = "A CSV, TSV, XLSX, Parquet or NPZ file, with one row for each example"
-    page = tab.current()
-    most, limits = page.desk.rights.megabytes, f"Up to {page.desk.rights.limits}."
-    file = st.file_uploader(label, SUFFIXES, max_upload_size=most, help=limits)
-    if file is None:
+def _choose(needs: Needs) -> tuple[tables.Table, Origin, bool] | None:
+    with st.container():
+        files = table_file.read_files()
+    if files is None:
         return None
-    options = _reading_options(file.name)
-
-    def read(report: Any) -> Sheet:
-        copy = io.BytesIO(file.getvalue())
-        copy.name = file.name
-        return load_sheet(copy, **options, progress=report)
-
-    sheet = in_background(_SHEET, (file.file_id, options), "Reading the file", read)
-    if sheet is None:
-        return None
-    choices = _roles(sheet, regression, wanted, f"upload.{file.file_id}.{options}")
-    scaling, intercept = _preprocessing() if preprocessing else ("none", False)
+    name, key, sheet, apart = files
     try:
-        table = tables.select(sheet, **choices, scaling=scaling, regression=regression)
-        if wanted and len(table.features) != wanted:
+        sheet, choices = _label(sheet, apart, needs.regression, key)
+        if not choices:
+            st.caption("Choose the column of labels. If they are in another file, see More.")
+            _preview_sheet(sheet)
+            return None
+        key = f"{key}.{choices['label']}"
+        choices |= _features(sheet, sheet.names.index(choices["label"]), needs.features, key)
+        choices["scaling"], intercept = _preprocessing(needs)
+        table = tables.select(sheet, **choices, regression=needs.regression)
+        if needs.features and len(table.features) != needs.features:
             raise ValueError(
-                f"Choose {wanted} features. The High dimensions page takes any number."
+                f"Choose {needs.features} features. The High dimensions page takes any number."
             )
+        needs.check(table)
     except ValueError as error:
         st.error(plain(str(error)), icon=":material/error:")
         _preview_sheet(sheet)
         return None
+    origin = Origin.of(name, table)
+    st.markdown(f"**{plain(origin.size)}**")
+    with st.container(gap="xsmall"):
+        for doubt in origin.doubts:
+            st.warning(plain(doubt), icon=":material/warning:")
+        # The button comes first, so that it stays put when the answer arrives.
+        with st.container(horizontal=True, vertical_alignment="center"):
+            press = partial(tab.current().memory.update, {_USE: True})
+            st.button("Use this table", type="primary", on_click=press)
+            with st.container(width=520):
+                _outlook(table, intercept, (key, choices))
+    _list(origin.notes)
     _preview(table)
-    st.button("Use this table", type="primary", on_click=page.memory.update, args=({_USE: True},))
-    return table, intercept
+    return table, origin, intercept
 
 
-def _reading_options(name: str) -> dict[str, Any]:
-    if name.lower().endswith((".parquet", ".npz")):
-        return {}
-    headers = {"Automatic": None, "Yes": True, "No": False}
-    marks = {"Automatic": None, "Point": ".", "Comma": ","}
-    with st.container(horizontal=True):
-        options: dict[str, Any] = {
-            "header": headers[st.selectbox("Header row", headers)],
-            "decimal": marks[st.selectbox("Decimal mark", marks)],
-        }
-        if name.lower().endswith(".xlsx"):
-            options["worksheet"] = st.text_input("Worksheet", placeholder="the largest") or None
-    return options
-
-
-def _roles(sheet: Sheet, regression: bool, wanted: int | None, key: str) -> dict[str, Any]:
-    """Arguments of `tables.select`."""
+def _label(
+    sheet: Sheet, apart: Sheet | None, regression: bool, key: str
+) -> tuple[Sheet, dict[str, Any]]:
+    """The sheet with any labels from a second file, and the arguments that say which they are."""
+    source = apart or sheet
+    guess: int | None
     try:
-        guess = tables.guess_label(sheet, regression)
+        guess = (labels.guess_column if apart else roles.guess_label)(source, regression)
     except ValueError:
-        guess = min(sheet.text, default=len(sheet.names) - 1)
+        guess = next(iter(roles.label_candidates(source)), None)
     with st.container(horizontal=True):
-        label = st.selectbox("Response" if regression else "Label", sheet.names, guess, key=key)
-        column, key = sheet.names.index(label), f"{key}.{label}"
-        classes = None
-        names = [] if regression else [*tables.class_counts(sheet, column)][:_MOST_CLASSES]
+        title = "Response" if regression else "Label"
+        if (label := st.selectbox(title, source.names, guess, key=key)) is None:
+            return sheet, {}
+        column, classes = source.names.index(label), None
+        if apart:
+            sheet, column = labels.joined(sheet, apart, column), len(sheet.names)
+        names = [] if regression else [*roles.class_counts(sheet, column)]
+        if len(names) == 1:  # The other may be spelled like a missing value.
+            names = [*roles.class_counts(sheet, column, named=MISSING)]
         if len(names) >= 2:
-            signs = ("Class +1", 0), ("Class −1", 1)
-            classes = [st.selectbox(sign, names, k, key=f"{key}.{k}") for sign, k in signs]
-    usable = [sheet.names[j] for j in tables.usable_features(sheet, column)[0]]
-    features = st.multiselect(
-        f"{wanted} features" if wanted else "Features",
-        [name for name in sheet.names if name != label],
-        usable[:wanted] if wanted else None,
-        key=f"{key}.features",
-        max_selections=wanted,
-        placeholder=f"All {len(usable):,} columns of numbers",
-    )
-    return {"label": label, "classes": classes, "features": features or None}
+            look = {"options": names[:_MOST_CLASSES], "format_func": partial(shortened, most=60)}
+            classes = [
+                st.selectbox(sign, index=k, key=f"{key}.{label}.{k}", **look)  # type: ignore[call-overload]
+                for k, sign in enumerate(("Class +1", "Class −1"))
+            ]
+    return sheet, {"label": sheet.names[column], "classes": classes}
 
 
-def _preprocessing() -> tuple[str, bool]:
+def _features(sheet: Sheet, label: int, wanted: int | None, key: str) -> dict[str, Any]:
+    others = [name for j, name in enumerate(sheet.names) if j != label]
+    usable = [sheet.names[j] for j in roles.usable_features(sheet, label).columns]
+    choices: dict[str, Any] = {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        features = st.multiselect(
+            f"{wanted} features" if wanted else "Features",
+            others,
+            usable[:wanted] if wanted else None,
+            key=f"{key}.features",
+            max_selections=wanted,
+            placeholder=f"All {len(usable):,} of numbers",
+        )
+        if not wanted:
+            look: dict[str, Any] = {"key": f"{key}.exclude", "placeholder": "No column"}
+            choices["exclude"] = st.multiselect("Leave out", others, **look)
+        if any(sheet.is_text(j) for j in range(len(sheet.names)) if j != label):
+            about = "Each value in a column of text becomes a feature of 0 and 1."
+            choices["one_hot"] = st.toggle("One-hot text", key=f"{key}.one_hot", help=about)
+    return choices | {"features": features or None}
+
+
+def _preprocessing(needs: Needs) -> tuple[str, bool]:
+    if needs.intercept is not None:
+        return "none", needs.intercept
     with st.container(horizontal=True, vertical_alignment="bottom"):
         scaling = st.selectbox(
             "Scaling",
@@ -174,21 +210,26 @@ def _preprocessing() -> tuple[str, bool]:
         return scaling, st.toggle("Add an intercept", help="It counts in the norm.")
 
 
+def _outlook(table: tables.Table, intercept: bool, inputs: object) -> None:
+    label = f"Checking whether it {'is separable' if table.classes else 'fits exactly'}"
+    work = partial(outlook, table, intercept)
+    if found := in_background(_OUTLOOK, (inputs, intercept), label, work):
+        look = "green[:material/check_circle:" if found[0] else "orange[:material/warning:"
+        st.markdown(f":{look} **{found[1]}**]")
+
+
 def _preview(table: tables.Table) -> None:
-    summary = f"{len(table.y):,} rows and {len(table.features):,} features"
-    if table.classes:
-        counts = zip(table.classes, (np.sum(table.y > 0), np.sum(table.y < 0)), strict=True)
-        summary += ": " + " and ".join(f"{count:,} of class {name}" for name, count in counts)
-    st.markdown(f"**{plain(summary)}**")
     rows, columns = slice(_PREVIEW_ROWS), slice(_PREVIEW_COLUMNS)
     frame = pd.DataFrame(table.X[rows, columns], table.rows[rows], [*table.features[columns]])
     frame.insert(0, table.label, table.y[rows])
-    st.dataframe(frame.rename_axis("row in file"), alt="The first rows, as the runs will see them")
-    _show(table.notes)
+    st.dataframe(frame.rename_axis("in file"), alt="The first rows, as the runs will see them")
 
 
 def _preview_sheet(sheet: Sheet) -> None:
     rows = slice(_PREVIEW_ROWS)
-    cells = {name: sheet.spelled(j, rows) for j, name in enumerate(sheet.names[:_PREVIEW_COLUMNS])}
-    frame = pd.DataFrame(cells, sheet.lines[rows]).rename_axis("row in file")
+    cells = {
+        name: [shortened(cell, 60) for cell in sheet.spelled(j, rows)]
+        for j, name in enumerate(sheet.names[:_PREVIEW_COLUMNS])
+    }
+    frame = pd.DataFrame(cells, sheet.lines[rows]).rename_axis("in file")
     st.dataframe(frame, alt="The first rows of the file")

@@ -59,10 +59,10 @@ def enter(page, label, value):
     field.press("Enter")
 
 
-def give_table(page, content):
+def give_table(page, content, name="table.csv"):
     """Returns the dialog."""
     page.get_by_role("button", name="Upload a table").click()
-    file = {"name": "table.csv", "mimeType": "text/csv", "buffer": content}
+    file = {"name": name, "mimeType": "text/csv", "buffer": content}
     page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
     return page.get_by_role("dialog")
 

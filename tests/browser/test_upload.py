@@ -1,7 +1,14 @@
+import csv
+
+import cvxpy as cp
+import numpy as np
+import pandas as pd
+
 from mdcore.scenes import presets
 from tests.browser.actions import (
     choose,
     column,
+    downloaded,
     expect,
     give_table,
     link_to,
@@ -10,7 +17,9 @@ from tests.browser.actions import (
     press,
     scene_of,
     settle,
+    unfold,
 )
+from tests.tables import CLEAN, FRAME, written
 
 GERMAN = """Messung 2024
 
@@ -82,3 +91,96 @@ def test_real_penguins_in_high_dimensions(visit, real_tables):
     dialog.get_by_text("Add an intercept").click()
     use(page)
     assert column(page, "Max margin")[2:4] == ["0.35622", "0.372407"]
+
+
+def test_colons_genes_agree_with_cvxpy(visit, real_tables):
+    scene = presets.teacher(3).edit(runs=presets.runs(1.1, 2), steps=100, log10_horizon=0)
+    page = visit(link_to(scene, "high_dimensions"))
+    dialog = give_table(page, (real_tables / "colon.csv").read_bytes(), "colon.csv")
+    expect(dialog).to_contain_text("Separable")
+    use(page)
+    rows = csv.DictReader(downloaded(page, "The 100 heaviest of each (CSV)").splitlines())
+    ours = [row for row in rows if (row["label"], row["of"]) == ("p = 1.1", "target")]
+
+    frame = pd.read_csv(real_tables / "colon.csv")
+    genes, labels = frame.select_dtypes("number"), frame.select_dtypes(exclude="number").squeeze()
+    rows = genes.to_numpy() / 1000 * np.where(labels == labels.min(), 1, -1)[:, None]
+    w = cp.Variable(rows.shape[1])
+    cp.Problem(cp.Minimize(cp.pnorm(w, 1.1)), [rows @ w >= 1]).solve("CLARABEL")
+    theirs = pd.Series(w.value / np.linalg.norm(w.value, 1.1), genes.columns)
+    theirs = theirs.sort_values(key=abs, ascending=False)[:30]
+    assert [row["feature"] for row in ours[:30]] == [*theirs.index]
+    np.testing.assert_allclose([float(row["weight"]) for row in ours[:30]], theirs, atol=1e-4)
+    shown = page.locator("[data-panel=leaning] tbody tr").nth(1).locator("b").all_inner_texts()
+    assert shown == [*theirs.index[:5]]
+
+    page.reload()
+    expect(page.get_by_text("colon.csv: 62 rows and 2,000 features, 22 of class")).to_be_visible()
+
+
+def test_genes_in_rows_with_their_labels_in_another_file(visit):
+    page = visit("compare")
+    dialog = give_table(page, b"gene,s1,s2,s3\ng1,2,1,-2\ng2,1,2,-1\ng3,0,1,1\ng4,1,1,5\n")
+    expect(dialog).to_contain_text("The examples seem to stand in columns")
+    dialog.get_by_text("Transpose: each column").click()
+    expect(dialog.get_by_text("The examples seem")).to_have_count(0)
+    unfold(page, "More: header")
+    labels = {"name": "l.txt", "mimeType": "text/plain", "buffer": b"s3,AML\ns1,ALL\ns2,ALL"}
+    dialog.locator("input[type=file]").nth(1).set_input_files(labels)
+    expect(dialog).to_contain_text("3 rows and 4 features, 2 of class ALL and 1 of class AML")
+    use(page)
+    assert scene_of(page).data.arrays()[1].tolist() == [1, 1, -1]
+
+
+def test_one_step_leaves_a_column_out_and_the_page_says_so(visit):
+    page = visit("high_dimensions")
+    text = "Probe,a,ticket,y\n7,1,1,u\n3,2,K 7,u\n9,3,5,u\n4,5,2,v\n8,6,2,v\n"
+    dialog = give_table(page, text.encode())
+    expect(dialog).to_contain_text("'K 7' is not a finite number")
+    for name, said in (("ticket", "'Probe' looks like an id"), ("Probe", "Add an intercept, and")):
+        choose(page, "Leave out", name)
+        dialog.get_by_text("Use your own table").click()
+        expect(dialog).to_contain_text(said)
+    use(page)
+    expect(page.get_by_text("table.csv: 5 rows and 1 feature")).to_contain_text("'Probe', 'ticket'")
+    with new_results(page):
+        press(page, "Undo")
+    expect(page.get_by_text("table.csv")).to_have_count(0)
+
+
+def test_worksheets_are_offered_and_named(visit):
+    def write(file):
+        with pd.ExcelWriter(file) as book:
+            FRAME[:6].to_excel(book, sheet_name="Few", index=False)
+            FRAME.to_excel(book, sheet_name="All", index=False)
+
+    page = visit("high_dimensions")
+    dialog = give_table(page, written(write), "t.xlsx")
+    expect(dialog).to_contain_text("Read the worksheet 'All'")
+    choose(page, "Worksheet", "Few")
+    expect(dialog).to_contain_text("6 rows and 3 features")
+
+
+def test_refused_files_say_why_and_do_not_pile_up(visit, tmp_path):
+    page = visit()
+    dialog = give_table(page, b"\x89PNG", "plot.png")
+    expect(dialog.get_by_role("alert")).to_contain_text("This is a picture")
+    for name in ("a.csv", "b.csv"):
+        with (tmp_path / name).open("wb") as file:
+            file.truncate(600 * 10**6)
+        dialog.locator("input[type=file]").first.set_input_files(tmp_path / name)
+    refused = dialog.locator("[aria-invalid=true]:visible")
+    expect(refused).to_contain_text(["b.csv"])
+    assert refused.get_by_role("alert").bounding_box()["width"] > 100
+    file = {"name": "t.csv", "mimeType": "text/csv", "buffer": CLEAN.encode()}
+    dialog.locator("input[type=file]").first.set_input_files(file)
+    expect(dialog).to_contain_text("12 rows")
+    expect(refused).to_have_count(0)
+
+
+def test_generalization_refuses_in_the_dialog(visit):
+    page = visit("generalization?part=Your+table", wait=False)
+    frame = pd.DataFrame(np.ones((300, 2000))).add_prefix("g").assign(y=[0, 1] * 150)
+    dialog = give_table(page, frame.to_csv(index=False).encode())
+    expect(dialog.get_by_role("alert")).to_contain_text("300 × 2,000 is more")
+    expect(dialog.get_by_role("button", name="Use this table")).to_have_count(0)

@@ -82,3 +82,18 @@ def test_reproduce(mdcore, tmp_path):
     assert (code, "figure-4, figure-7" in error) == (2, True)
     code, _, error = mdcore("reproduce", "--out", tmp_path / "new/report.md")
     assert (code, "Cannot write to" in error) == (2, True)
+
+
+def test_features_are_ranked_by_name(mdcore, tmp_path):
+    (tmp_path / "t.txt").write_text("gene:s1:s2\nsmall:3:-3\n=large:-4:4\nnoise:1:9\n")
+    (tmp_path / "labels.txt").write_text("s2,v\ns1,u\n")
+    reading = "--transpose", "--separator", ":", "--labels", tmp_path / "labels.txt"
+    options = *reading, "--exclude", "noise", "--steps", 100, "--ranking", tmp_path / "r.csv"
+    code, out, _ = mdcore("run", tmp_path / "t.txt", *options)
+    assert code == 0 and out.endswith(
+        "-0.8   57.14%  '=large'\n     2           0.6   42.86%  'small'\n"
+    )
+    rows = [row.split(",")[:3] for row in (tmp_path / "r.csv").read_text().splitlines()]
+    assert rows[3:] == [["target", "1", "'=large"], ["target", "2", "small"]]
+    ranking = json.loads(mdcore("run", tmp_path / "t.txt", *options, "--json")[1])["ranking"]
+    assert [entry["feature"] for entry in ranking["run"]] == ["=large", "small"]

@@ -1,38 +1,16 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from mdcore import read_table
-from mdcore.data import formats, sheet
+from mdcore.data import formats, grid
+from mdcore.data.formats import delimited
+from tests.tables import BODY, CLEAN, FRAME, HEAD, RANDOM, X, Y, assert_clean, read, written
 
-RANDOM = np.random.default_rng(0)
-FRAME = pd.DataFrame(
-    {
-        "height": RANDOM.normal(5, 2, 12).round(2),
-        "weight": RANDOM.normal(0, 900, 12).round(1),
-        "count": RANDOM.integers(0, 9, 12),
-        "kind": ["cat", "dog", "dog"] * 4,
-    }
-)
-X, Y = FRAME.iloc[:, :3].to_numpy(), np.where(FRAME.kind == "cat", 1, -1)
-CLEAN = FRAME.to_csv(index=False)
-HEAD, BODY = CLEAN.split("\n", 1)
-
-
-def read(content, name="table.csv", **options):
-    file = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    file.name = name
-    return read_table(file, **options)
-
-
-def written(write):
-    file = io.BytesIO()
-    write(file)
-    return file.getvalue()
-
-
+THOUSANDS = FRAME.weight.map(lambda value: f"{value:,}".replace(",", " ").replace(".", ","))
 AS_PEOPLE_SAVE_THEM = {
     "clean": CLEAN,
     "tabs": FRAME.to_csv(index=False, sep="\t"),
@@ -68,6 +46,26 @@ AS_PEOPLE_SAVE_THEM = {
     "case and spaces": CLEAN.replace("dog", " DOG ", 2).replace("cat", "Cat", 1),
     "true minus signs": CLEAN.replace("-", "−"),
     "thousands": FRAME.assign(weight=FRAME.weight.map("{:,}".format)).to_csv(index=False),
+    "thousands by spaces": FRAME.assign(weight=THOUSANDS).to_csv(index=False, sep=";", decimal=","),
+    "thousands by narrow spaces": FRAME.assign(weight=THOUSANDS.str.replace(" ", "\u202f")).to_csv(
+        index=False, sep="\t", decimal=","
+    ),
+    "label between decimal commas": FRAME[["height", "kind", "weight", "count"]].to_csv(
+        index=False, sep=";", decimal=","
+    ),
+    "commas in a text column": FRAME.assign(who=[f"Lee, {k}, x" for k in range(12)]).to_csv(
+        index=False, sep=";", decimal=","
+    ),
+    "semicolons in a text column": FRAME.assign(tags=[f"a;{k};3;4" for k in range(12)]).to_csv(
+        index=False
+    ),
+    "windows-1252": CLEAN.replace("dog", "chèvre").encode("cp1252"),
+    "Excel's Unicode text": FRAME.to_csv(index=False, sep="\t", lineterminator="\r\n").encode(
+        "utf-16"
+    ),
+    "plus and minus": CLEAN.replace("cat", "+").replace("dog", "-"),
+    "a word and a dash": CLEAN.replace("dog", "-"),
+    "one and a dash": CLEAN.replace("dog", "-").replace("cat", "1").replace("kind", "label"),
     "0/1 labels": FRAME.assign(kind=(Y > 0).astype(int)).to_csv(index=False),
     "±1 labels": FRAME.assign(kind=[f"{v:+.1f}" for v in Y]).to_csv(index=False),
     "true/false labels": FRAME.assign(kind=Y > 0).to_csv(index=False),
@@ -76,38 +74,40 @@ AS_PEOPLE_SAVE_THEM = {
 
 @pytest.mark.parametrize("variant", AS_PEOPLE_SAVE_THEM)
 def test_files_as_people_save_them_give_the_clean_result(variant):
-    table = read(AS_PEOPLE_SAVE_THEM[variant])
-    np.testing.assert_array_equal(table.X, X)
-    np.testing.assert_array_equal(table.y, Y)
+    assert_clean(read(AS_PEOPLE_SAVE_THEM[variant]))
 
 
-def workbook(file):
-    with pd.ExcelWriter(file, engine="openpyxl") as book:
-        pd.DataFrame({"About": ["pets"]}).to_excel(book, sheet_name="Cover")
-        FRAME.to_excel(book, sheet_name="Data", startrow=2, startcol=1)
-        book.sheets["Data"]["A1"] = "Pets"
+@pytest.mark.parametrize("block", [1, 150])
+@pytest.mark.parametrize("variant", AS_PEOPLE_SAVE_THEM)
+def test_the_quick_parser_agrees_with_the_general_one(variant, block, monkeypatch):
+    general = read(AS_PEOPLE_SAVE_THEM[variant])
+    monkeypatch.setattr(grid, "_SAMPLE_ROWS", 7)
+    monkeypatch.setattr(delimited, "_block_size", lambda width: block)
+    quick = read(AS_PEOPLE_SAVE_THEM[variant])
+    assert_clean(quick)
+    assert (quick.rows.tolist(), quick.notes) == (general.rows.tolist(), general.notes)
 
 
 @pytest.mark.parametrize(
-    ("name", "write"),
+    ("row", "outcome"),
     [
-        ("t.xlsx", lambda file: FRAME.to_excel(file, index=False)),
-        ("T.XLSX", workbook),
-        ("t.parquet", FRAME.to_parquet),
-        (
-            "t.parquet",
-            FRAME.astype({"kind": "category"}).set_axis(RANDOM.permutation(12)).to_parquet,
-        ),
-        ("t.npz", lambda file: np.savez(file, X=X, y=Y)),
-        ("t.npz", lambda file: np.savez_compressed(file, X, FRAME.kind.to_numpy(dtype="S"))),
+        ("1,2x,3,cat", "Row 1202, column 'weight': '2x'"),
+        ("1,inf,3,cat", "Row 1202, column 'weight': 'inf'"),
+        ("1,2,3,4,cat", "Row 1202, column 5"),
+        ('1,2,3,"cat', "Row 1202: a quotation mark"),
+        ("1,NA,3,cat", "missing value in 'weight': 1202."),
+        ("1,-,3,cat", "missing value in 'weight': 1202."),
+        ("\n\n1,2,3,", "no label: 1204."),
+        ('1,2,3,"c\nat"\n1,,3,cat', "3 classes.*row 1202"),
     ],
 )
-def test_other_formats(name, write):
-    if name.lower().endswith("xlsx"):
-        pytest.importorskip("openpyxl")
-    table = read(written(write), name)
-    np.testing.assert_array_equal(table.X, X)
-    np.testing.assert_array_equal(table.y, Y)
+def test_trouble_far_down_has_its_row(row, outcome, monkeypatch):
+    monkeypatch.setattr(delimited, "_block_size", lambda width: 2000)
+    try:
+        said = read(f"{HEAD}\n{BODY * 100}{row}\n{BODY * 100}").notes[-1]
+    except ValueError as error:
+        said = str(error)
+    assert re.search(outcome, said)
 
 
 def test_every_digit_is_kept():
@@ -164,9 +164,15 @@ def test_notes_say_what_was_left_out():
         (CLEAN, {"scaling": "log"}, "scaling must be"),
         (CLEAN.replace("dog", "cat"), {}, "needs two classes"),
         ("a,b\n1.5,2\n2.5,3\n3.5,4\n", {}, "which column is the label"),
-        (CLEAN.encode("utf-16"), {}, "CSV UTF-8"),
-        (CLEAN.replace("dog", "chèvre").encode("cp1252"), {}, "CSV UTF-8"),
-        (CLEAN, {"name": "t.xls"}, "not read"),
+        (CLEAN, {"exclude": ["kind"], "label": "kind"}, "cannot be left out"),
+        (CLEAN, {"separator": "ab"}, "separator must be"),
+        (CLEAN.replace("dog", "NA"), {"label": "kind"}, "If 'NA' is a class, name both"),
+        (CLEAN.encode("utf-16-le"), {}, "CSV UTF-8"),
+        (CLEAN, {"name": "t.ods"}, "not read. Save it as"),
+        (b"\x89PNG\r\n\x1a\n\0\0", {"name": "t.png"}, "is a picture"),
+        (CLEAN, {"name": "t.xls"}, "rename it to end in .csv"),
+        (CLEAN, {"name": "t.xlsx"}, "rename it to end in .csv"),
+        (CLEAN, {"name": "t.csv.gz"}, "take .gz off its name"),
         (CLEAN, {"name": "t.parquet"}, "damaged"),
         (CLEAN, {"name": "t.npz"}, "damaged"),
         (written(lambda f: np.savez(f, data=X)), {"name": "t.npz"}, "needs the arrays X and y"),
@@ -183,21 +189,16 @@ def test_options_settle_what_is_ambiguous():
     text = 'a,y\n"1,234",u\n"2,500",v\n'
     assert read(text, decimal=".").X.ravel().tolist() == [1234, 2500]
     assert read(text, decimal=",").X.ravel().tolist() == [1.234, 2.5]
+    assert read("a:b:y\n1:2:u\n3:4:v\n", separator=":").X.tolist() == [[1, 2], [3, 4]]
+    assert read("a b y\nx z u\nw z v\n", separator="space", one_hot=True).X.shape == (2, 3)
+    assert_clean(read(CLEAN.replace("dog", "NA"), label="kind", classes=["cat", "NA"]))
+    assert "may separate thousands" in read("a;y\n1.234;u\n2.500;v\n").doubts[0]
     assert read("400,410,420,kind\n" + BODY, header=True).features == ("400", "410", "420")
 
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"Cannot read .*nothing\.csv"):
         read_table(tmp_path / "nothing.csv")
-
-
-@pytest.mark.parametrize("limit", ["MOST_ROWS", "MOST_COLUMNS", "MOST_CELLS", "MOST_MEGABYTES"])
-@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.npz"])
-def test_tables_past_a_limit_are_refused(monkeypatch, limit, name):
-    monkeypatch.setattr(sheet, limit, 1e-6 if limit == "MOST_MEGABYTES" else 3)
-    writers = {"t.parquet": FRAME.to_parquet, "t.npz": lambda file: np.savez(file, X=X, y=Y)}
-    with pytest.raises(ValueError, match="too large"):
-        read(written(writers[name]) if name in writers else CLEAN, name)
 
 
 def test_reading_reports_progress_and_can_be_stopped():

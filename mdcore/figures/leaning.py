@@ -1,0 +1,81 @@
+"""The features that a scene's runs and targets lean on, by name."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.figures.blocks import Words, files_panel, sheet_panel
+from mdcore.figures.stage import Panel
+from mdcore.figures.style import pens
+from mdcore.linear.norms import unit
+from mdcore.notation import shortened, time_label
+from mdcore.ranking import carrying, rank_features, share_text, tie_text
+from mdcore.scenes.results import Results
+from mdcore.spreadsheets import as_csv
+
+NAMED, _SAVED = 5, 100  # features of each run: on the page, and in its small file
+FILE = "ranked-features.csv"
+_PLACES = ("Heaviest", "2nd", "3rd", "4th", "5th")
+
+
+def answers(results: Results) -> Iterator[tuple[int, str, Array]]:
+    """Each run's index with its last weights, as "run", and with those of its "target".
+
+    In classification both have norm 1 in the run's own norm.
+    """
+    for k, run in enumerate(results.runs):
+        yield k, "run", run.weights if results.scene.regression else run.rule.norm.unit(run.weights)
+        if (goal := results.goal(run)) is not None:
+            yield k, "target", goal
+
+
+def _end(results: Results, k: int) -> float:
+    return float(results.runs[k].trace.log10_step[-1])
+
+
+def ranked_csv(results: Results, most: int | None = None) -> str:
+    scene = results.scene
+    rows = [
+        {"run": k + 1, "label": scene.runs[k].label, "of": kind}
+        | {"log10_step": f"{_end(results, k):.6g}" if kind == "run" else ""}
+        | vars(entry)
+        | {"weight": float(f"{entry.weight:.7g}"), "share": float(f"{entry.share:.4g}")}
+        for k, kind, weights in answers(results)
+        for entry in rank_features(weights, scene.weight_names, most)
+    ]
+    return as_csv(rows)
+
+
+def panels(results: Results) -> list[Panel]:
+    names, drawn = results.scene.weight_names, pens(results.scene.runs)
+    rows: list[list[Words | str]] = []
+    for k, kind, weights in answers(results):
+        shares = unit(np.abs(weights), 1)
+        cells: list[Words | str] = [
+            Words(
+                strong=shortened(entry.feature, 24),
+                note=f"{'−' if entry.weight < 0 else '+'}{share_text(entry.share)}",
+            )
+            if entry.weight
+            else "–"
+            for entry in rank_features(weights, names, NAMED)
+        ]
+        tie = Words(f"{carrying(shares):,}" if shares.any() else "–", note=tie_text(shares, NAMED))
+        head = Words("its target")
+        if kind == "run":
+            when = f"at t = {time_label(_end(results, k))}"
+            head = Words(results.scene.runs[k].title, note=when, tint=f"{drawn[k].color}30")
+        rows.append([head, *cells, tie])
+    reading = "Each run as far as it is computed, and its target. Below a name: its share of Σ|w|"
+    if results.scene.regression:
+        reading += ", with its sign."
+    else:
+        reading += f", with + if it speaks for the class {results.scene.data.class_names[0]}."
+    columns = ["Run", *_PLACES[: len(names)], "Features with 90% of the weight"]
+    title = "The features that each run leans on"
+    label = f"The {_SAVED} heaviest of each" if len(names) > _SAVED else "Every feature, ranked"
+    return [
+        sheet_panel("leaning", title, columns, rows, reading),
+        files_panel({f"{label} (CSV)": (FILE, ranked_csv(results, _SAVED))}),
+    ]

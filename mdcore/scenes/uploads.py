@@ -1,0 +1,49 @@
+"""What the pages say of a table that a person has uploaded."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdcore.checks import Array
+from mdcore.data.sheet import plural
+from mdcore.notation import shortened
+from mdcore.scenes.sources import Value
+
+if TYPE_CHECKING:
+    from mdcore.data.tables import Table
+
+
+class Origin(Value):
+    """The file that a scene's data came from, and how it was read."""
+
+    name: str
+    size: str
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, table: "Table") -> "Origin":
+        notes = tuple(note for note in table.notes if note not in table.doubts)
+        size = describe(table.X, table.y, table.classes)
+        if not table.classes:
+            size += f", for the response {shortened(table.label, 40)}"
+        return cls(name=shortened(name, 60), size=size, notes=notes, doubts=table.doubts)
+
+    @property
+    def headline(self) -> str:
+        # Columns are named here. The numbers of rows are in the notes alone.
+        told = (
+            note.removeprefix("Left out ") for note in self.notes if note.startswith("Left out")
+        )
+        parts = "; ".join(re.sub(r"(: [\d, ]+(and [\d,]+ more)?)?\.$", "", note) for note in told)
+        left_out = parts and f"Left out: {parts}."
+        return f"{self.name}: {self.size}. {shortened(left_out, 200) or 'Nothing was left out.'}"
+
+
+def describe(X: Array, y: Array, classes: tuple[str, str] | None) -> str:
+    size = f"{plural(len(X), 'row')} and {plural(X.shape[1], 'feature')}"
+    if not classes:
+        return size
+    plus, minus = (shortened(name, 40) for name in classes)
+    return f"{size}, {np.sum(y > 0):,} of class {plus} and {np.sum(y < 0):,} of class {minus}"

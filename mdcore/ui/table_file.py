@@ -1,0 +1,101 @@
+"""The first half of the upload dialog: a person's files, and how to read them."""
+
+import io
+from typing import Any
+
+import streamlit as st
+
+from mdcore.data import formats, labels, roles
+from mdcore.data.sheet import Sheet
+from mdcore.ui import tab
+from mdcore.ui.stage import in_background
+from mdcore.ui.widgets import value_of
+
+CHORES = _SHEET, _PAGES, _LABELS = "upload.sheet", "upload.worksheets", "upload.labels"
+
+
+def _copy(file: Any) -> io.BytesIO:
+    """One that a background task can read while the page reads another."""
+    copy = io.BytesIO(file.getvalue())
+    copy.name = file.name
+    return copy
+
+
+def _uploader(label: str, **options: Any) -> Any:
+    """It takes any ending: LIBSVM's files have none, and the reader explains what it refuses."""
+    rights = tab.desk().rights
+    about = f"Up to {rights.limits}."
+    return st.file_uploader(label, max_upload_size=rights.megabytes, help=about, **options)
+
+
+def read_files() -> tuple[str, str, Sheet, Sheet | None] | None:
+    """The file's name, a key for this reading of it, its sheet, and labels from a second file."""
+    file = _uploader(f"A table as {formats.NAMES}")
+    if file is None:
+        return None
+    key, in_view = f"upload.{file.file_id}", st.container()
+    more = st.expander("More: header, separator, examples in columns, labels in another file")
+    with in_view:
+        options = _worksheet(file, key)
+    with more:
+        options |= _layout(file.name, key)
+        toggle, second = st.container(), _uploader("The labels, if apart", key=f"{key}.labels")
+    options["transpose"] = value_of(f"{key}.transpose", False)
+
+    def read(report: Any) -> Sheet:
+        return formats.load_sheet(_copy(file), **options, progress=report)
+
+    def read_labels(report: Any) -> Sheet:
+        return labels.load_labels(_copy(second), report)
+
+    sheet = in_background(_SHEET, (key, options), "Reading the file", read)
+    apart = second and in_background(_LABELS, second.file_id, "Reading the labels", read_labels)
+    apart = sheet and apart and labels.beside(sheet, apart)
+    offered = sheet and (
+        labels.fits_transposed(sheet, apart) if apart else roles.looks_transposed(sheet)
+    )
+    if offered:
+        in_view.info("The examples seem to stand in columns, as in a table of genes.")
+    with in_view if offered or options["transpose"] else toggle:
+        st.toggle("Transpose: each column is an example", key=f"{key}.transpose")
+    if sheet is None or (second and apart is None):
+        return None
+    return file.name, f"{key}.{options}.{second and second.file_id}", sheet, apart
+
+
+def _worksheet(file: Any, key: str) -> dict[str, Any]:
+    if not formats.is_workbook(file.name):
+        return {}
+
+    def read(report: Any) -> dict[str, bool]:
+        try:
+            return formats.worksheets(_copy(file), report)
+        except ValueError:  # Reading the table will say why.
+            return {}
+
+    hidden = in_background(_PAGES, key, "Listing the worksheets", read) or {}
+    if len(hidden) < 2:
+        return {"worksheet": None}
+    chosen = st.selectbox(
+        "Worksheet",
+        hidden,
+        None,
+        lambda name: name + " (hidden)" * hidden[name],
+        key=f"{key}.worksheet",
+        placeholder="The largest one that is visible",
+    )
+    return {"worksheet": chosen}
+
+
+def _layout(name: str, key: str) -> dict[str, Any]:
+    choices: dict[str, tuple[str, dict[str, Any]]] = {}
+    if formats.is_text(name) or formats.is_workbook(name):
+        choices["header"] = "Header row", {"Yes": True, "No": False}
+        choices["decimal"] = "Decimal mark", {"Point": ".", "Comma": ","}
+    if formats.is_text(name):
+        choices["separator"] = "Separator", {word.title(): word for word in formats.SEPARATORS}
+    with st.container(horizontal=True):
+        return {
+            option: values.get(st.selectbox(label, ["Automatic", *values], key=f"{key}.{option}"))
+            for option, (label, values) in choices.items()
+        }
