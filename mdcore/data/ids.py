@@ -5,6 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from mdcore.checks import Array
 from mdcore.data.sheet import Sheet
 
 _THING = (
@@ -45,7 +46,7 @@ def as_id(sheet: Sheet, column: int) -> Likelihood:
     if distinct < 0.9:
         return Likelihood.NONE
     has_header = any(cell for j, cell in enumerate(sheet.heading) if j != sheet.label)
-    if first and not heading.strip() and (has_header or _stands_apart(sheet, column)):
+    if first and not heading.strip() and (has_header or _stands_apart(sheet, column, values)):
         return Likelihood.SURE
     return Likelihood.DOUBTFUL if len(values) >= 5 else Likelihood.NONE
 
@@ -55,9 +56,8 @@ def _words(heading: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))).lower()
 
 
-def _stands_apart(sheet: Sheet, column: int) -> bool:
+def _stands_apart(sheet: Sheet, column: int, values: Array) -> bool:
     """With no header, an id counts the rows, or is far larger than every other number."""
-    values = sheet.numbers[:, column]
     if len(values) >= 5 and values[0] in (0, 1) and (np.diff(values) == 1).all():
         return True
     some = np.nan_to_num(np.abs(sheet.numbers[:: len(values) // 100 + 1]))

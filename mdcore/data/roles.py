@@ -80,11 +80,7 @@ def label_candidates(
     words = [j for j in columns if sheet.is_text(j) and 1 < len(class_counts(sheet, j)) < few]
     filled = [j for j in columns if sheet.number_counts[j]]
     others = dict.fromkeys(filled[-1:] + filled[:1]) if coordinate is None else filled
-    return words + [
-        j
-        for j in others
-        if not sheet.is_text(j) and sheet.variety(j) <= 2 and len(class_counts(sheet, j)) == 2
-    ]
+    return words + [j for j in others if not sheet.is_text(j) and sheet.variety(j) == 2]
 
 
 def _is_coordinate(sheet: Sheet, column: int) -> bool:

@@ -40,6 +40,7 @@ AS_PEOPLE_SAVE_THEM = {
     "shuffled index": FRAME.set_axis(RANDOM.permutation(12)).to_csv(),
     "index saved twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
     "index, no header": FRAME.to_csv(header=False),
+    "index, no header, footer": FRAME.to_csv(header=False) + "Source: the vet\n",
     "row names as R writes them": FRAME.set_axis(range(1, 13)).to_csv(index_label=False),
     "numbered columns": FRAME.set_axis(range(4), axis=1).to_csv(index=False),
     "numbered features": FRAME.set_axis([0, 1, 2, "kind"], axis=1).to_csv(index=False),

@@ -64,7 +64,7 @@ def _fit(head: list[str], separator: str) -> tuple[float, int]:
         return 0.0, width
     whole, digits = (len(re.findall(r"\d", "".join(part))) for part in (numbers, cells))
     headed = any(len(row) == width and not any(map(looks_numeric, row)) for row in rows)
-    score = whole / max(1, digits) + len(numbers) / len(cells) + usual / len(rows) + headed / 2
+    score = whole / max(1, digits) + len(numbers) / len(cells) + usual / len(rows) + headed / 4
     # A space may also stand inside cells, or follow the real separator.
     return score * (0.6 if separator == " " else 1), width
 
