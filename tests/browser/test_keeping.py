@@ -279,3 +279,16 @@ def test_what_version_1_stored_opens(visit, address):
     go(page, "Generalization")
     expect(page.get_by_role("spinbutton", name="Repeats")).to_have_value("1")
     expect(page.get_by_text("direction, 5 folds")).to_be_visible()
+
+
+def test_the_largest_table_fits_in_the_browsers_storage(visit):
+    """Its text is 215 MB, and Chromium refuses a single record of that size."""
+    kept = visit().evaluate("""async () => {
+        const loaded = performance.getEntriesByType("resource").map((entry) => entry.name);
+        const { Texts } = await import(loaded.find((name) => name.endsWith("/texts.js")));
+        const open = () => new Texts("trial", () => {});
+        const parts = Array.from({ length: 430 }, (_, k) => String(k).padEnd(500_000, "x"));
+        await open().put(new Map([["table", parts]]));
+        return (await open().get("table")).map((part) => parseInt(part));
+    }""")
+    assert kept == [*range(430)]

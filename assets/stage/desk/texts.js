@@ -1,6 +1,7 @@
 // The large part of a visitor's work, in IndexedDB: scenes, tables and finished figures, by digest.
 
 const TEXTS = "texts";
+const PARTS_IN_RECORD = 8; // A browser may refuse one large record. Further ones are name.1, name.2, …
 const SPARED_MS = 3_600_000; // A new text may be one that another tab is about to name.
 
 /**
@@ -13,6 +14,14 @@ function resultOf(request) {
     request.onsuccess = () => resolve(request.result);
     request.onerror = () => reject(request.error);
   });
+}
+
+/**
+ * @param {string} name
+ * @param {number} record
+ */
+function keyOf(name, record) {
+  return record ? `${name}.${record}` : name;
 }
 
 export class Texts {
@@ -53,7 +62,15 @@ export class Texts {
   async put(texts) {
     if (!texts.size) return;
     try {
-      await this.#write((store) => texts.forEach((parts, name) => store.put({ parts, time: Date.now() }, name)));
+      const time = Date.now();
+      await this.#write((store) => {
+        for (const [name, parts] of texts) {
+          for (let k = 0; k * PARTS_IN_RECORD < parts.length; k++) {
+            const end = (k + 1) * PARTS_IN_RECORD;
+            store.put({ parts: parts.slice(end - PARTS_IN_RECORD, end), time, more: end < parts.length }, keyOf(name, k));
+          }
+        }
+      });
     } catch {
       texts.forEach((parts, name) => this.#unstored.set(name, parts));
       this.#onFailure();
@@ -65,15 +82,21 @@ export class Texts {
    * @returns {Promise<string[]>} its parts, or one empty part if it is not here
    */
   async get(name) {
-    const stored = this.#database.then((database) => resultOf(database.transaction(TEXTS).objectStore(TEXTS).get(name)));
-    return (await stored.catch(() => undefined))?.parts ?? this.#unstored.get(name) ?? [""];
+    const parts = [];
+    for (let k = 0; ; k++) {
+      const reading = this.#database.then((database) => resultOf(database.transaction(TEXTS).objectStore(TEXTS).get(keyOf(name, k))));
+      const record = await reading.catch(() => undefined);
+      if (!record) return this.#unstored.get(name) ?? [""];
+      parts.push(...record.parts);
+      if (!record.more) return parts;
+    }
   }
 
   /** @param {Set<string>} used the digests to keep */
   async sweep(used) {
     const sweeping = this.#write(async (store) => {
       const old = await resultOf(store.index("time").getAllKeys(IDBKeyRange.upperBound(Date.now() - SPARED_MS)));
-      for (const name of old) if (!used.has(String(name))) store.delete(name);
+      for (const key of old) if (!used.has(String(key).split(".")[0])) store.delete(key);
     });
     await sweeping.catch(this.#onFailure);
   }
