@@ -1,8 +1,9 @@
 """What each column of a sheet is: the label, an id, a feature; and what its classes are."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -108,7 +109,6 @@ def looks_transposed(sheet: Sheet) -> bool:
 class Features:
     columns: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # why others are left out
-    doubts: list[str] = field(default_factory=list)
 
 
 def usable_features(
@@ -121,7 +121,6 @@ def usable_features(
     """The columns that are features unless a person names others. Those `wanted` are among them."""
     found, left_out = Features(), dict[str, list[str]]()
     most, few = sheet.number_counts.max(), min(_MOST_CATEGORIES + 1, max(3, len(sheet.lines)))
-    doubtful = []
     for j, name in enumerate(sheet.names):
         if j == label:
             continue
@@ -135,22 +134,23 @@ def usable_features(
                 why = "of text with too many values for one-hot" if one_hot else "of text"
         elif 2 * sheet.number_counts[j] < max(1, most):
             why = "with half or more of the cells empty"
-        elif (likelihood := as_id(sheet, j)) == Likelihood.SURE:
+        elif as_id(sheet, j) == Likelihood.SURE:
             why = "of ids or row numbers"
-        elif likelihood == Likelihood.DOUBTFUL:
-            doubtful.append(name)
         if why:
             left_out.setdefault(why, []).append(name)
         else:
             found.columns.append(j)
     for why, names in left_out.items():
         found.notes.append(f"Left out {plural(len(names), 'column')} {why}: {listing(names)}.")
-    found.doubts += [
-        f"The column {quote(name)} looks like an id, but is used as a feature. If it is an id, "
-        "leave it out: it would change the margin."
-        for name in doubtful[:3]
-    ]
     return found
+
+
+def id_warnings(sheet: Sheet, features: Iterable[int]) -> list[str]:
+    return [
+        f"The column {quote(sheet.names[j])} looks like an id, but is used as a feature. If it is "
+        "an id, leave it out: it would change the margin."
+        for j in islice((j for j in features if as_id(sheet, j)), 3)
+    ]
 
 
 def class_counts(

@@ -19,6 +19,7 @@ from mdcore.data.roles import (
     class_numbers,
     find,
     guess_label,
+    id_warnings,
     usable_features,
 )
 from mdcore.data.scaling import SCALINGS, scaled
@@ -154,7 +155,8 @@ def select(
         pair = _two_classes(sheet, target, known, classes)
         y = np.array([1.0, -1.0, 0.0])[class_numbers(sheet, target, pair)]
         leave_out(y == 0, "of other classes")
-    _refuse_text(sheet, [j for j in columns if j not in coded] + [target] * regression, keep)
+    measured = [j for j in columns if j not in coded]
+    _refuse_text(sheet, measured + [target] * regression, keep)
     gaps = [sheet.names[columns[k]] for k in np.flatnonzero(empty.any(axis=0, where=keep[:, None]))]
     leave_out(empty.any(axis=1), f"with a missing value in {listing(gaps, 3)}")
     for sign, name in zip((1, -1), pair or (), strict=False):
@@ -169,7 +171,7 @@ def select(
     X = scaled(X, scaling, X)
     if intercept:
         X, names = np.column_stack([X, np.ones(len(X))]), (*names, "intercept")
-    X, doubts = np.ascontiguousarray(X), (*sheet.doubts, *chosen.doubts)
+    X, doubts = np.ascontiguousarray(X), (*sheet.doubts, *id_warnings(sheet, measured))
     return Table(
         X, y[keep], names, sheet.names[target], pair, sheet.lines[keep], (*notes, *doubts), doubts
     )

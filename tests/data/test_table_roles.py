@@ -68,7 +68,8 @@ def test_ids_are_left_out_by_name(name, place):
     frame.insert(place, name, [*IDS[:-1], IDS[0]])
     assert_clean(table := read(frame.to_csv(index=False)))
     assert f"Left out 1 column of ids or row numbers: {name!r}." in table.notes
-    assert read(frame.to_csv(index=False), features=[name]).X[0, 0] == IDS[0]
+    named = read(frame.to_csv(index=False), features=[name])
+    assert named.X[0, 0] == IDS[0] and "looks like an id" in named.doubts[0]
 
 
 def test_large_ids_with_no_header_are_left_out_though_some_repeat():
