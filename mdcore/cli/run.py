@@ -124,7 +124,8 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
         notes.append(str(error))
     columns = run.columns(target)
     last = {name: float(columns[name][-1]) for name in columns if name not in ("step", "phase")}
-    answers = {"run": run.weights} | ({} if target is None else {"target": target})
+    reached = run.rule.norm.unit(run.weights) if loss.decreasing else run.weights
+    answers = {"run": reached} | ({} if target is None else {"target": target})
     return {
         "rows": len(table.y),
         "features": table.features,
