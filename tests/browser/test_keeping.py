@@ -287,7 +287,7 @@ def test_the_largest_table_fits_in_the_browsers_storage(visit):
         const loaded = performance.getEntriesByType("resource").map((entry) => entry.name);
         const { Texts } = await import(loaded.find((name) => name.endsWith("/texts.js")));
         const open = () => new Texts("trial", () => {});
-        const parts = Array.from({ length: 430 }, (_, k) => String(k).padEnd(500_000, "x"));
+        const parts = Array.from({ length: 430 }, (_, k) => String(k).padEnd(500_000, "z"));
         await open().put(new Map([["table", parts]]));
         return (await open().get("table")).map((part) => parseInt(part));
     }""")
