@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mdcore import checks
 from mdcore.checks import Array
-from mdcore.linear import interior
+from mdcore.linear import compensated, interior
 from mdcore.linear.norms import conjugate, divide, duality_map, norm, unit
 from mdcore.linear.problem import Problem
 
@@ -149,9 +149,9 @@ class MarginSolver:
         return bounds
 
     def _certify(self, p: float, direction: Array, dual: Array) -> MaxMargin:
-        # Extended precision, where there is any: both sums may cancel a dozen digits.
-        margins = np.einsum("ij,j->i", self._A, direction, dtype=np.longdouble).astype(np.float64)
-        pull = np.einsum("ij,i->j", self._A, dual, dtype=np.longdouble).astype(np.float64)
+        # Both sums may cancel a dozen digits.
+        margins = compensated.product(self._A, direction)
+        pull = compensated.product(self._A[dual > 0].T, dual[dual > 0])
         lower, upper = float(margins.min()), float(norm(pull, conjugate(p)))
         gap = max(0.0, 1 - lower / upper) if upper > 0 else 1.0
         if not gap <= CERTIFIED_GAP:

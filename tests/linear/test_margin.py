@@ -21,7 +21,8 @@ def assert_certified(best, X, y, p, gap):
     assert best.dual.min() >= 0
     assert best.dual.sum() == pytest.approx(1)
     assert best.margin == pytest.approx(float((A @ best.direction).min()))
-    assert best.gap == pytest.approx(float(1 - best.margin / upper), abs=1e-12)
+    rounding = 4 * np.finfo(A.dtype).eps * (best.dual @ np.abs(A)).sum() / upper  # of this check
+    assert best.gap == pytest.approx(float(1 - best.margin / upper), abs=1e-12 + float(rounding))
     assert best.gap <= gap
     assert best.dual[best.support].sum() > 0.8
 
