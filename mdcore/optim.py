@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -75,12 +76,32 @@ class MirrorDescent(Optimizer):
         }
         super().__init__(params, defaults)
 
+    @cached_property
+    def _losses(self) -> list[Tensor]:
+        """Those recorded since the last step. A copied or unpickled optimizer begins with none."""
+        return []
+
+    def record_loss(self, loss: Tensor | float) -> None:
+        """Give a batch's loss ahead of `step`, for frameworks that call `step` themselves.
+
+        The next normalized step divides by the mean of the recorded losses, and not by its
+        closure's. That fits gradients that are averaged over the same batches.
+        """
+        if any(group["normalized"] for group in self.param_groups):
+            self._losses.append(torch.as_tensor(loss).detach().float().reshape(()))
+
     def add_param_group(self, param_group: Group) -> None:
         _check({**self.defaults, **param_group})
         super().add_param_group(param_group)
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """It also takes SGD's state, and then keeps its own p, β and normalization."""
+        before = self.param_groups
+        for group in state_dict["param_groups"]:
+            _check_stored(group)
         super().load_state_dict(state_dict)
+        for group, own in zip(self.param_groups, before, strict=True):
+            group.update({name: own[name] for name in own.keys() - group.keys()})
         # torch has rounded the state to each parameter's dtype, and may share it with the source.
         keys = chain.from_iterable(group["params"] for group in state_dict["param_groups"])
         params = chain.from_iterable(group["params"] for group in self.param_groups)
@@ -89,6 +110,8 @@ class MirrorDescent(Optimizer):
                 if isinstance(value, Tensor):
                     dtype = torch.float32 if param.is_mps and name != "written" else value.dtype
                     self.state[param][name] = torch.empty_like(param, dtype=dtype).copy_(value)
+                elif value is None:
+                    del self.state[param][name]
 
     @torch.no_grad()
     def step(
@@ -96,27 +119,50 @@ class MirrorDescent(Optimizer):
     ) -> Any:
         """Take one step, and return the closure's loss if there is a closure.
 
-        The normalized form needs the loss: from the closure, as `step(loss=loss)`, or as
-        `scaler.step(optimizer, loss=loss)` with the loss unscaled.
+        The normalized form needs the loss: as `step(loss=loss)`, as
+        `scaler.step(optimizer, loss=loss)` with the loss unscaled, by `record_loss`, or from
+        the closure.
         """
         returned = None
         if closure is not None:
             with torch.enable_grad():
                 returned = closure()
-        normalized = any(group["normalized"] for group in self.param_groups)
-        level = _level(returned if loss is None else loss) if normalized else math.nan
+        level = self._level(loss, returned)
         for group in self.param_groups:
             params = [w for w in group["params"] if w.grad is not None and w.numel()]
             if params:
                 self._step_group(group, params, level)
         return returned
 
-    def _step_group(self, group: Group, params: list[Tensor], loss: float) -> None:
+    def _level(self, given: Tensor | float | None, returned: Any) -> float | None:
+        """The loss that this step divides by, if it does."""
+        if given is None and self._losses:
+            # One that overflowed belongs to a step that a GradScaler has skipped.
+            losses = torch.stack(self._losses)
+            given = losses.where(losses.isfinite(), torch.nan).nanmean()
+        self._losses.clear()
+        loss = returned if given is None else given
+        normalized = [group for group in self.param_groups if group["normalized"]]
+        # torch.distributed fills a new optimizer's state by a step with lr = 0 and no loss.
+        if not normalized or (loss is None and not any(group["lr"] for group in normalized)):
+            return None
+        if loss is None:
+            raise ValueError(
+                "A normalized step needs the loss: call step(loss=loss) or step(closure), "
+                "or record_loss(loss) before it."
+            )
+        if float(loss) < 0:
+            raise ValueError(
+                f"A normalized step divides by the loss, which is {float(loss):g} < 0."
+            )
+        return float(loss)
+
+    def _step_group(self, group: Group, params: list[Tensor], loss: float | None) -> None:
         if any(w.is_complex() for w in params):
             raise ValueError("MirrorDescent takes real parameters, not complex ones.")
         p, beta = group["p"], group["beta"] or group["p"]
         rate, factor = float(group["lr"]), 1.0
-        if group["normalized"]:
+        if group["normalized"] and loss is not None:
             rate /= math.sqrt(1 + group["decay"] * group["t"])
             factor = 1 / max(loss, group["min_loss"])
             group["t"] += 1
@@ -240,12 +286,14 @@ def _power(base: float, exponent: float) -> float:
     return float(torch.tensor(base, dtype=torch.float64, device="cpu") ** exponent)
 
 
-def _level(loss: Tensor | float | None) -> float:
-    if loss is None:
-        raise ValueError("A normalized step needs the loss: call step(loss=loss) or step(closure).")
-    if float(loss) < 0:
-        raise ValueError(f"A normalized step divides by the loss, which is {float(loss):g} < 0.")
-    return float(loss)
+def _check_stored(group: Group) -> None:
+    sgd_options = ("nesterov", "dampening", "maximize")
+    plain_sgd = "nesterov" in group and not any(map(group.get, ("ns_steps", *sgd_options)))
+    if "p" not in group and not plain_sgd:
+        raise ValueError(
+            "This state is neither MirrorDescent's, nor SGD's without Nesterov momentum, dampening "
+            "and maximize. Load the model's weights alone, and begin with a new optimizer."
+        )
 
 
 def _check(group: Group) -> None:
