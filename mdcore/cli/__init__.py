@@ -1,5 +1,6 @@
 """The `mdcore` command."""
 
+import io
 import sys
 
 import typer
@@ -32,6 +33,9 @@ app.add_typer(jobs, name="jobs")
 
 def main() -> None:
     """Bad input, or a file that cannot be used, ends with one message and the exit status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe a code page with no η.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="mdcore")
     except (ValueError, OSError) as error:
