@@ -2,13 +2,16 @@
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from mdcore.data.images import DATASETS
 from mdcore.tasks import Report
 
 PATIENCE = 30.0  # seconds of silence, or of crawling, before the next host is tried
+RETRY_PAUSES = (0.5, 2.0)  # seconds
 _CRAWL = 20_000  # bytes a second
 
 
@@ -86,9 +89,6 @@ def download(dataset: str, folder: Path, progress: Report) -> Path:
 
     MDCORE_MIRROR names a server with the same files, to use in place of the public ones.
     """
-    import pooch
-
-    pooch.get_logger().setLevel("WARNING")
     sources, failures = SOURCES[dataset], []
     if mirror := os.environ.get("MDCORE_MIRROR"):
         sources = [Source(mirror.rstrip("/"), source.files) for source in sources]
@@ -98,9 +98,8 @@ def download(dataset: str, folder: Path, progress: Report) -> Path:
         target.mkdir(parents=True, exist_ok=True)
         try:
             for index, (name, checksum) in enumerate(source.files.items()):
-                meter = _Meter(progress, index, len(source.files))
-                fetch = pooch.HTTPDownloader(meter, chunk_size=16_384, timeout=PATIENCE)
-                pooch.retrieve(f"{source.address}/{name}", checksum, name, target, downloader=fetch)
+                meter = partial(_Meter, progress, index, len(source.files))
+                _retrieve(f"{source.address}/{name}", checksum, target / name, meter)
         except (OSError, ValueError) as error:
             failures.append(f"{source.address}/{name}: {_cause(error)}")
         else:
@@ -110,6 +109,26 @@ def download(dataset: str, folder: Path, progress: Report) -> Path:
         + "\n  ".join(dict.fromkeys(failures))
         + f"\nTry again, or get it another way and run: mdcore data import {dataset} PATH"
     )
+
+
+def _retrieve(address: str, checksum: str, path: Path, meter: Callable[[], _Meter]) -> None:
+    """A dropped connection is tried again. A slow host or a wrong file is not."""
+    import pooch
+    import requests
+
+    pooch.get_logger().setLevel("WARNING")
+    for pause in (*RETRY_PAUSES, None):
+        fetch = pooch.HTTPDownloader(meter(), chunk_size=16_384, timeout=PATIENCE)
+        begun = time.monotonic()
+        try:
+            pooch.retrieve(address, checksum, path.name, path.parent, downloader=fetch)
+        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError) as error:
+            silent = isinstance(error, requests.ConnectionError)
+            if pause is None or (silent and time.monotonic() - begun >= PATIENCE):
+                raise
+            time.sleep(pause)
+        else:
+            return
 
 
 def _cause(error: Exception) -> str:

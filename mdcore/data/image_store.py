@@ -3,7 +3,8 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -49,10 +50,31 @@ def fetch_images(dataset: str, progress: Progress = _quiet) -> Images:
             f"{class_folders.LAYOUT}, and run: mdcore data import {dataset} FOLDER"
         )
     folder = home() / "data" / f"{dataset}-download"
-    files = downloads.download(dataset, folder, partial(progress, "Downloading"))
-    images = import_images(dataset, files, progress)
-    shutil.rmtree(folder, ignore_errors=True)
+    with _turn_to_download(dataset, progress) as waited:
+        if waited and _slot(dataset).exists():
+            return _read(_slot(dataset), dataset)
+        files = downloads.download(dataset, folder, partial(progress, "Downloading"))
+        images = import_images(dataset, files, progress)
+        shutil.rmtree(folder, ignore_errors=True)
     return images
+
+
+@contextmanager
+def _turn_to_download(dataset: str, progress: Progress) -> Iterator[bool]:
+    """Gives whether another process or thread was downloading it."""
+    from filelock import FileLock, Timeout
+
+    lock, waited = FileLock(home() / f"{dataset}-download.lock"), False
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.25 * waited)
+        except Timeout:
+            waited = True
+            progress("Awaiting", 0.0)
+    try:
+        yield waited
+    finally:
+        lock.release()
 
 
 def import_images(dataset: str, path: str | Path, progress: Progress = _quiet) -> Images:

@@ -1,7 +1,9 @@
 import contextlib
 import hashlib
 import socket
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -23,6 +25,7 @@ def hosts(mirror, monkeypatch, home):
     sources = [Source(f"{mirror.address}/{host}", SUMS) for host in "ab"]
     monkeypatch.setattr(downloads, "SOURCES", {"cifar10": sources})
     monkeypatch.setattr(downloads, "PATIENCE", 0.5)
+    monkeypatch.setattr(downloads, "RETRY_PAUSES", (0, 0))
     monkeypatch.delenv("MDCORE_MIRROR")
     monkeypatch.setattr(mirror, "files", {f"/b/{name}": data for name, data in FILES.items()})
     monkeypatch.setattr(mirror, "asked", [])
@@ -71,7 +74,34 @@ def test_when_all_fail_the_message_says_why_and_what_to_do(mirror, fault, home):
     with pytest.raises(ValueError, match=f"(?s){fault}.*mdcore data import cifar10 PATH"):
         load_images("cifar10")
     assert stored("cifar10") is None
-    assert not [path for path in home.rglob("*") if path.is_file()]
+    assert not [path for path in home.rglob("*") if path.is_file() and path.suffix != ".lock"]
+
+
+def test_a_dropped_connection_is_tried_again(mirror):
+    def once(request):
+        mirror.files[f"/b/{FIRST}"] = FILES[FIRST]
+        truncated(request)
+
+    mirror.files[f"/b/{FIRST}"] = once
+    assert load_images("cifar10").record() == CIFAR.record()
+
+
+def test_two_workers_share_one_download(mirror, monkeypatch):
+    monkeypatch.setattr(downloads, "PATIENCE", 30)
+    waiting = threading.Event()
+
+    def when_the_other_waits(request):
+        waiting.wait(20)
+        request.begin(len(FILES[FIRST]))
+        request.wfile.write(FILES[FIRST])
+
+    def load(_):
+        return load_images("cifar10", None, lambda doing, _: doing == "Awaiting" and waiting.set())
+
+    mirror.files[f"/b/{FIRST}"] = when_the_other_waits
+    with ThreadPoolExecutor(2) as pool:
+        assert [images.record() for images in pool.map(load, "ab")] == [CIFAR.record()] * 2
+    assert mirror.asked.count(f"/b/{FIRST}") == 1
 
 
 def test_a_mirror_replaces_the_hosts_and_may_be_down(mirror, monkeypatch):
