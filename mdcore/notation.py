@@ -76,3 +76,7 @@ def as_markdown(text: str) -> str:
 def shortened(text: str, most: int) -> str:
     """At most that many characters, with an ellipsis where some are cut."""
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -68,11 +68,11 @@ def submit(
         **options.overrides(assignments, epochs=epochs),
     )
     queue = _open(database)
-    ids = queue.submit(runs, device or best_kind(queue.workers()))
+    ids = queue.submit(runs, kind := device or best_kind(queue.workers()))
     if as_json:
         print(json.dumps({"queued": ids, "already_listed": len(runs) - len(ids)}))
         return
-    print(f"Queued {len(ids)} of {len(runs)}." + " The rest are listed." * (len(ids) < len(runs)))
+    print(f"Queued {len(ids)} of {len(runs)}. {queue.passed_over(runs, ids, kind)}".rstrip())
     for job in queue.jobs():
         if job.id in ids:
             print(f"{job.id}  {job.title}  {job.note}".rstrip())
@@ -80,15 +80,19 @@ def submit(
 
 @jobs.command("list")
 def list_(database: options.Database = None, as_json: options.AsJson = False) -> None:
-    """Show the jobs and the live workers."""
+    """Show the jobs, the imported results and the live workers."""
     queue = _open(database)
     listed, workers = queue.jobs(), queue.workers()
+    imports = queue.results.imported_ids()
     if as_json:
-        print(json.dumps({"jobs": [*map(asdict, listed)], "workers": [*map(asdict, workers)]}))
+        found = {"jobs": [*map(asdict, listed)], "workers": [*map(asdict, workers)]}
+        print(json.dumps({**found, "imports": imports}))
         return
     for job in listed:
         details = "; ".join(filter(None, [job.progress, job.note]))
         print(f"{job.id}  {job.state:<12}{job.title} ({job.context}). {details}".rstrip())
+    for id in imports:
+        print(f"{id}  {queue.results.all()[id].name}")
     print(f"{len(listed)} jobs. Live workers: {', '.join(w.name for w in workers) or 'none'}.")
 
 
@@ -113,7 +117,7 @@ def resume(ids: Ids, database: options.Database = None) -> None:
 
 @jobs.command()
 def delete(ids: Ids, database: options.Database = None) -> None:
-    """Remove jobs with their results and weights."""
+    """Remove jobs with their results and weights, or imported results."""
     _change("delete", "Deleted", ids, database)
 
 

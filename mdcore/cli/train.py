@@ -47,6 +47,7 @@ def train(
     values = options.overrides(assignments, **given, batch_size=batch_size)
     settings = recipes.recipe(dataset, model, recipe, **values)
 
+    from mdcore.deep.checkpoints import UnusableCheckpointError
     from mdcore.deep.hardware import choose_device
     from mdcore.deep.memory import keep_freed_memory
     from mdcore.deep.training import Training
@@ -68,7 +69,10 @@ def train(
         training = Training(settings, images, device, show)
         checkpoint = folder / f"{training.name}.safetensors"
         if checkpoint.exists() and not restart:
-            training.restore(checkpoint)
+            try:
+                training.restore(checkpoint)
+            except UnusableCheckpointError as error:
+                raise ValueError(f"{error} Train again with --restart.") from None
             bar.reset(task, completed=len(training.epochs))
             _say(f"The checkpoint holds {len(training.epochs)} epochs. --restart would ignore it.")
         _run(training, checkpoint, log=bar.disable)

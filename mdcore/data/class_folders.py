@@ -10,7 +10,8 @@ import numpy as np
 
 from mdcore.data.images import Images, Split
 from mdcore.data.listing import walk
-from mdcore.data.sheet import listing, plural
+from mdcore.data.sheet import listing
+from mdcore.notation import plural
 
 P = TypeVar("P", bound=PurePath)
 

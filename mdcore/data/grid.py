@@ -18,9 +18,9 @@ from mdcore.data.sheet import (
     is_missing,
     listing,
     name_columns,
-    plural,
     quote,
 )
+from mdcore.notation import plural
 
 Row: TypeAlias = tuple[int, list[str]]  # its number in the file, and its cells
 

@@ -12,7 +12,8 @@ from mdcore.data import roles
 from mdcore.data.cells import Parser
 from mdcore.data.formats import load_sheet
 from mdcore.data.ids import as_id
-from mdcore.data.sheet import Sheet, fold, listing, plural, quote
+from mdcore.data.sheet import Sheet, fold, listing, quote
+from mdcore.notation import plural
 from mdcore.tasks import Report
 
 _KEY_COLUMNS = 10  # Ids are looked for among this many first columns.

@@ -9,7 +9,8 @@ import numpy as np
 
 from mdcore.data.cells import Parser
 from mdcore.data.ids import Likelihood, as_id
-from mdcore.data.sheet import DASHES, Mask, Sheet, fold, is_missing, listing, plural, quote
+from mdcore.data.sheet import DASHES, Mask, Sheet, fold, is_missing, listing, quote
+from mdcore.notation import plural
 
 LABEL_NAMES = ("label", "labels", "class", "target", "y")
 _MOST_CATEGORIES = 50  # of a column that is made one-hot without being named

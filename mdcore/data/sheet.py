@@ -164,10 +164,6 @@ def listing(items: Sequence[object], most: int = 8) -> str:
     return ", ".join(quote(i) if isinstance(i, str) else str(i) for i in items[:most]) + more
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def name_columns(header: Sequence[str], width: int) -> tuple[str, ...]:
     """A distinct name for each column. One without a name is column_1, column_2, …"""
     names: dict[str, None] = {}

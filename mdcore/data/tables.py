@@ -23,8 +23,8 @@ from mdcore.data.roles import (
     usable_features,
 )
 from mdcore.data.scaling import SCALINGS, scaled
-from mdcore.data.sheet import Mask, Sheet, check_size, fold, is_missing, listing, plural, quote
-from mdcore.notation import shortened
+from mdcore.data.sheet import Mask, Sheet, check_size, fold, is_missing, listing, quote
+from mdcore.notation import plural, shortened
 
 Columns = Sequence[str | int]
 

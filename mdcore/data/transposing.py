@@ -4,7 +4,8 @@ import numpy as np
 
 from mdcore.data.cells import Parser
 from mdcore.data.ids import as_id
-from mdcore.data.sheet import Sheet, check_size, listing, plural, quote
+from mdcore.data.sheet import Sheet, check_size, listing, quote
+from mdcore.notation import plural
 
 
 def transposed(sheet: Sheet) -> Sheet:

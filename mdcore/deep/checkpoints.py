@@ -1,10 +1,12 @@
 """A checkpoint is one safetensors file: tensors and a JSON note, so loading it runs no code."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -12,6 +14,18 @@ from torch import Tensor
 from mdcore.files import replacing
 
 VERSION = 1
+
+
+class UnusableCheckpointError(ValueError):
+    """It is damaged, or is of another run. Only starting again helps."""
+
+
+def _checksum(note: str, tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256(note.encode())
+    for name in sorted(tensors):
+        digest.update(name.encode())
+        digest.update(tensors[name].reshape(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -35,18 +49,23 @@ class Checkpoint:
             "potentials": potentials,
         }
         packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+        text = json.dumps(note)
         with replacing(path) as temporary:
-            temporary.write_bytes(save(packed, {"mdcore": json.dumps(note)}))
+            temporary.write_bytes(save(packed, {"mdcore": text, "sha256": _checksum(text, packed)}))
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
         try:
             with safe_open(path, "pt") as file:
-                note = json.loads(file.metadata()["mdcore"])
+                metadata = file.metadata()
+                note = json.loads(metadata["mdcore"])
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            # The first release wrote no checksum.
+            if metadata.get("sha256") not in (None, _checksum(metadata["mdcore"], tensors)):
+                raise ValueError("its checksum is wrong")
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"{path.name} is damaged or is no checkpoint ({error}). Train again with --restart."
+            raise UnusableCheckpointError(
+                f"{path.name} is damaged or is no checkpoint ({error})."
             ) from None
         if note["version"] != VERSION:
             raise ValueError(f"{path.name} has version {note['version']}: upgrade mdcore.")

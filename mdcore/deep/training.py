@@ -17,7 +17,7 @@ from mdcore.data.images import Images
 from mdcore.deep import hardware, weights
 from mdcore.deep.batches import Batches
 from mdcore.deep.catalog import build_model
-from mdcore.deep.checkpoints import Checkpoint
+from mdcore.deep.checkpoints import Checkpoint, UnusableCheckpointError
 from mdcore.deep.recipes import Settings, recipe
 from mdcore.deep.results import PRUNED_SHARES, Epoch, Pruned, Result, rounded
 from mdcore.optim import MirrorDescent
@@ -206,7 +206,9 @@ class Training:
             self.settings,
             self.data.fingerprint,
         ):
-            raise ValueError(f"{path.name} is a checkpoint of other settings or other data.")
+            raise UnusableCheckpointError(
+                f"{path.name} is a checkpoint of other settings or other data."
+            )
         self.model.load_state_dict(stored.model)
         self.optimizer.load_state_dict(stored.optimizer)
         if run["scaler"]:

@@ -1,6 +1,6 @@
 """Charts of trained networks: histograms of |w|, training curves and pruning."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from mdcore.deep.comparison import Column
 from mdcore.deep.results import BINS, Magnitudes, Result
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.style import Pen, colour
+from mdcore.spreadsheets import as_csv
 
 _NORMALIZED_DASH, _OTHER_BETA_DASH = (12, 3, 2, 3), (4, 2)
 
@@ -51,18 +52,25 @@ def overlaid(histograms: dict[Column, Magnitudes], log: bool) -> Chart:
     )
 
 
-def histograms_csv(histograms: dict[Column, Magnitudes]) -> str:
+def histograms_csv(
+    histograms: dict[Column, Magnitudes], about: Mapping[str, object] | None = None
+) -> str:
+    """`about` gives further columns, which say whose weights these are."""
     rows = []
     for column, sizes in histograms.items():
         edges = [f"{edge:.6g}" for edge in np.linspace(0, sizes.edge, BINS + 1)]
-        bins = zip(edges, edges[1:], sizes.histogram, strict=False)
-        rows += [",".join(map(str, [*column, *one, sizes.max])) for one in bins]
-    return "\n".join(["method,p,beta,from,to,weights,largest", *rows, ""])
+        rows += [
+            {**column._asdict(), "from": low, "to": high, "weights": count, "largest": sizes.max}
+            | dict(about or {})
+            for low, high, count in zip(edges, edges[1:], sizes.histogram, strict=False)
+        ]
+    return as_csv(rows)
 
 
 def _averaged(runs: Sequence[Result]) -> Sequence[Result]:
-    """The seeds that finished, or failing that one run as far as it got."""
-    return [run for run in runs if run.status == "finished"] or runs[:1]
+    """The seeds that finished, or failing that the run that got furthest."""
+    finished = [run for run in runs if run.status == "finished"]
+    return finished or [max(runs, key=lambda run: len(run.epochs))]
 
 
 def curves(runs: dict[Column, list[Result]], data: str) -> list[Chart]:

@@ -77,14 +77,18 @@ class Attempt:
 
     def _train(self, settings: Settings) -> None:
         from mdcore.data.image_store import load_images
+        from mdcore.deep.checkpoints import UnusableCheckpointError
         from mdcore.deep.training import Training
 
         self._confirm(f"Taken by {self.worker}.")
         images = load_images(settings.dataset, None, self._preparing)
         training = Training(settings, images, self.device, self._progress)
         checkpoint = self.database.checkpoint(self.id)
-        if checkpoint.exists():
-            training.restore(checkpoint)
+        try:
+            if checkpoint.exists():
+                training.restore(checkpoint)
+        except UnusableCheckpointError as error:
+            self._confirm(f"{error} The job starts again from its first epoch.")
         done = len(training.epochs)
         self._start, self._epochs = (time.monotonic(), done), settings.epochs
         self._live = Live(done, "training", data=images.title, source=images.record().fingerprint)

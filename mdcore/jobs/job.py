@@ -8,6 +8,7 @@ from mdcore.data.images import DATASETS, DataRecord
 from mdcore.deep.catalog import MODELS
 from mdcore.deep.comparison import Column
 from mdcore.deep.recipes import Settings
+from mdcore.notation import plural
 
 KINDS = {"cpu": "CPU", "cuda": "CUDA", "mps": "MPS"}
 ACTIVE = ("running", "interrupted", "waiting")
@@ -30,7 +31,7 @@ class Live:
 
 @dataclass(frozen=True)
 class Job:
-    """An "interrupted" job's worker is gone. `note` gives a failure's cause, or why a job waits."""
+    """An "interrupted" job's worker is gone. `note` says why it failed, diverged or waits."""
 
     id: str
     number: int
@@ -58,6 +59,7 @@ class Job:
         parts = [
             self.position and f"position {self.position}",
             live.done and f"epoch {math.ceil(live.done)} of {self.settings.epochs}",
+            not live.done and plural(self.settings.epochs, "epoch"),
             running and live.phase not in ("training", "testing") and live.phase,
             running and live.seconds_left and f"{duration(live.seconds_left)} left",
             live.loss is not None and f"loss {live.loss:.3g}",

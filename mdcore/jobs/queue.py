@@ -90,6 +90,20 @@ class JobQueue:
             connection.execute(db.meta.update().values(submitted=number))
         return list(new)
 
+    def passed_over(self, runs: Iterable[Settings], added: Sequence[str], kind: str) -> str:
+        """What to say of the runs for which `submit` added no job."""
+        wanted = [*runs]
+        stopped = sum(
+            job.state in ("failed", "cancelled") and job.kind == kind and job.settings in wanted
+            for job in self.jobs()
+        )
+        listed = f"{len(wanted) - len(added)} were in the list already." * (
+            len(added) < len(wanted)
+        )
+        return listed + f" Of those, {stopped} failed or were cancelled: retry or resume them." * (
+            stopped > 0
+        )
+
     def workers(self) -> list[LiveWorker]:
         alive = db.workers.select().where(db.workers.c.alive_until > self.database.now)
         return [
@@ -114,6 +128,8 @@ class JobQueue:
                 state, note = (
                     (row.status, "") if row.status else _state(workflow, row.kind, workers)
                 )
+                if state == "diverged":
+                    note = self.results.cause(row.id)
                 waiting[row.kind] += state == "waiting"
                 position = waiting[row.kind] if state == "waiting" else None
                 worker = None if state == "waiting" else workflow.executor_id
@@ -147,8 +163,9 @@ class JobQueue:
         return len(chosen)
 
     def delete(self, *ids: str) -> int:
-        """Remove jobs with their results, checkpoints and weights."""
-        self.cancel(*ids)
+        """Remove jobs with their results, checkpoints and weights; and imported results."""
+        imported = {*ids} & {*self.results.imported_ids()}
+        self.cancel(*(id for id in ids if id not in imported))
         with self.database.transaction() as connection:
             for table in (db.jobs, db.results):
                 connection.execute(table.delete().where(table.c.id.in_(ids)))

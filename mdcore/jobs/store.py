@@ -21,6 +21,14 @@ class ResultStore:
         query = sa.select(db.results.c.id).order_by(db.results.c.added, db.results.c.id)
         return [row.id for row in self._database.rows(query)]
 
+    def imported_ids(self) -> list[str]:
+        return [id for id in self.ids() if id.startswith(IMPORTED)]
+
+    def cause(self, id: str) -> str:
+        """Why that run diverged."""
+        result = self._parsed.get(id) or self.all().get(id)
+        return result.cause if result else ""
+
     def all(self) -> dict[str, Result]:
         ids, known = self.ids(), dict(self._parsed)
         if new := [id for id in ids if id not in known]:

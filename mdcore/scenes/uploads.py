@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdcore.checks import Array
-from mdcore.data.sheet import plural
-from mdcore.notation import shortened
+from mdcore.notation import plural, shortened
 from mdcore.scenes.sources import Value
 
 if TYPE_CHECKING:

@@ -135,7 +135,7 @@ def _row(job: Job, trusted: bool) -> dict[str, Any]:
         "id": job.id,
         "state": job.state,
         "title": job.title,
-        "details": " · ".join(filter(None, [job.context, job.progress])),
+        "details": " · ".join(filter(None, [job.context, job.progress, f"id {job.id}"])),
         "progress": job.live.done / job.settings.epochs if job.state == "running" else None,
         "note": "The instructor can see why it failed." if hidden else job.note,
         "orders": _for_one(job) if trusted else [],

@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from safetensors.numpy import load_file
 from benchmarks import harness
 from mdcore.data.image_store import import_images
 from mdcore.deep.results import Result
+from mdcore.jobs import database
 from mdcore.jobs.queue import JobQueue
 from tests import pictures
 from tests.browser.actions import choose, downloaded, expect, press, unfold
@@ -54,6 +56,30 @@ def test_a_new_result_does_not_move_the_reader(visit):
     queue.close()
 
 
+def test_short_and_diverged_runs_are_shown_and_imports_stand_apart(visit):
+    sample, queue = Result.load(SAMPLE), JobQueue()
+    short = replace(sample, settings=replace(sample.settings, epochs=1), epochs=sample.epochs[:1])
+    nothing = {"epochs": (), "layers": (), "pruning": ()}
+    queue.results.add(short, "own")
+    queue.results.add(replace(short, status="diverged", cause="It *overflowed*.", **nothing))
+    try:
+        page = visit("deep_networks")
+        expect(page.locator("[data-panel=test-accuracy] .ml-dots")).to_have_count(1)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Histograms (CSV)").click()
+        row, *_ = csv.DictReader(download.value.path().read_text("utf-8").splitlines())
+        assert (row["model"], row["epoch"]) == ("mnist_conv", "1")
+        assert row["source"].startswith("This server")
+        choose(page, "Runs", re.compile("^Imported"))
+        expect(page.get_by_text("diverged. It *overflowed*.")).to_be_visible()
+        unfold(page, "Single runs")
+        press(page, "Remove this import")
+        expect(histograms(page)).to_have_count(1)
+    finally:
+        queue.database.write(database.results.delete())
+        queue.close()
+
+
 def test_importing_and_missing_data(visit):
     page = visit("deep_networks")
     unfold(page, "Import results")
@@ -71,6 +97,8 @@ def test_importing_and_missing_data(visit):
     page.get_by_role("button", name="Download CIFAR-10").click()
     expect(page.get_by_text("Could not download CIFAR-10")).to_be_visible()
     press(page, "Queue the paper's Table 12")
+    press(page, "Yes, queue these 120")
+    expect(page.get_by_text("This queues 120 jobs")).to_have_count(0)
     expect(page.get_by_text("Jobs: 120 waiting")).to_be_visible()
     expect(page.get_by_text("Start one: mdcore worker --device cpu")).to_have_count(10)
     press(page, "Cancel all")
@@ -147,3 +175,13 @@ def test_a_sweep_survives_the_browser_the_worker_and_the_app(browser, home, tmp_
     assert [job.state for job in queue.jobs()] == ["finished"] * 4
     assert "Resuming after epoch" in queue.log(queue.jobs()[0].id)
     queue.close()
+
+
+def test_the_page_notices_an_import_of_images(browser, home, tmp_path):
+    with harness.server() as address, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{address}/{QUEUE}")
+        expect(page.get_by_text("CIFAR-10 is not here yet")).to_be_visible()
+        files = pictures.as_binary(pictures.made_up())
+        import_images("cifar10", pictures.write(tmp_path / "in", files))
+        expect(page.get_by_text("Data at hand: CIFAR-10")).to_be_visible()

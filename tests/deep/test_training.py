@@ -117,6 +117,14 @@ def test_foreign_checkpoints_are_refused(tmp_path):
         checkpoints.Checkpoint.load(tmp_path / "pickled")
 
 
+def test_a_checkpoint_with_a_quarter_zeroed_is_refused(tmp_path):
+    Training(QUICK, CIFAR, "cpu").save(path := tmp_path / "c")
+    whole = path.read_bytes()
+    path.write_bytes(whole[: 3 * len(whole) // 4].ljust(len(whole), b"\0"))
+    with pytest.raises(ValueError, match="checksum is wrong"):
+        checkpoints.Checkpoint.load(path)
+
+
 def test_augmentation_is_a_flip_a_shift_and_a_hole():
     settings = replace(QUICK, standardize=False, batch_size=100)
     images = replace(CIFAR, train=replace(CIFAR.train, items=CIFAR.train.items | 1))

@@ -133,3 +133,18 @@ def test_two_workers_finish_twenty_jobs_once_each(queue, start_worker, home, tmp
     assert [queue.log(id).count("Taken by") for id in ids] == [1] * 20
     first.terminate()
     assert (first.wait(30), [worker.name for worker in queue.workers()]) == (0, ["two"])
+
+
+def test_a_job_whose_checkpoint_is_damaged_starts_again(queue, start_worker, faults):
+    start_worker()
+    id = stalled(queue, faults)
+    queue.cancel(id)
+    assert queue.submit([RUN]) == []
+    assert "1 failed or were cancelled: retry or resume" in queue.passed_over([RUN], [], "cpu")
+    checkpoint = queue.database.checkpoint(id)
+    checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
+    queue.resume(id)
+    until(lambda: "starts again from its first epoch" in queue.log(id))
+    (faults / "stall").unlink()
+    reaches(queue, id, "finished")
+    assert len(queue.results.all()[id].epochs) == RUN.epochs

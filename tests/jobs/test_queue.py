@@ -1,8 +1,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from mdcore.deep.results import Result
 from mdcore.jobs import database as db
 from mdcore.jobs.estimates import estimate
 from mdcore.jobs.queue import LIMIT, JobQueue, grid
@@ -83,3 +86,16 @@ def test_a_missing_or_damaged_database_gives_a_message(postgres, mdcore, home):
     assert (code, "secret" in err, "does not exist" in err) == (2, False, True)
     (home / "jobs.sqlite").write_bytes(b"not a database" * 100)
     assert "cannot be used" in mdcore("jobs")[2]
+
+
+def test_the_list_gives_epochs_causes_and_imports(queue, mdcore):
+    sample = Result.load(Path(__file__).parents[1] / "samples/result-v1.json")
+    failed = replace(sample, status="diverged", cause="It overflowed.", epochs=(), layers=())
+    waiting, diverged = queue.submit(grid("mnist", ["mnist_fc"], [2, 3], epochs=7))
+    queue.results.add(failed, diverged)
+    queue.results.add(failed)
+    lines = {line.split()[0]: line for line in mdcore("jobs", "list")[1].splitlines()}
+    assert "7 epochs" in lines[waiting] and "It overflowed." in lines[diverged]
+    (imported,) = (id for id in lines if id.startswith("import-"))
+    assert mdcore("jobs", "delete", imported)[:2] == (0, "Deleted 1 of 1.\n")
+    assert queue.results.ids() == [diverged]

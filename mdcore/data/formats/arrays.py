@@ -11,7 +11,8 @@ import pyarrow as pa
 from mdcore.data.cells import Parser
 from mdcore.data.formats.guards import unpacked_size, unpacking
 from mdcore.data.grid import Reading
-from mdcore.data.sheet import Sheet, check_size, listing, plural
+from mdcore.data.sheet import Sheet, check_size, listing
+from mdcore.notation import plural
 from mdcore.tasks import Report
 
 

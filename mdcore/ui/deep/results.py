@@ -13,19 +13,20 @@ from mdcore.deep.comparison import (
     Column,
     published_table,
     recorded_studies,
-    studies,
 )
 from mdcore.deep.results import Magnitudes, Result
 from mdcore.figures import deep
 from mdcore.figures.stage import chart_panel, still
+from mdcore.notation import shortened
 from mdcore.server.jobs_feed import job_queue, trouble
 from mdcore.ui import tab
-from mdcore.ui.deep.runs import OWN, STUDY, imports, runs_of
+from mdcore.ui.deep.runs import STUDY, imports, runs_of, server_studies
 from mdcore.ui.stage import gallery
 from mdcore.ui.text import plain
 from mdcore.ui.widgets import kept, segments, select, slider
 
 _ALL_LAYERS = "All layers"
+_MOST_CAUSES = 5
 
 
 def show_results() -> None:
@@ -35,7 +36,7 @@ def show_results() -> None:
     except (OSError, ValueError) as error:
         own = {}
         st.warning(f"{plain(trouble(desk, error))} Only the recorded results are shown.")
-    found = {study.key: study for study in (*studies(OWN, own), *recorded_studies())}
+    found = {study.key: study for study in (*server_studies(own), *recorded_studies())}
     titles = {key: study.title for key, study in found.items()}
     if len(set(titles.values())) < len(titles):
         titles = {key: f"{s.title} [{s.data.fingerprint[:6]}]" for key, s in found.items()}
@@ -52,7 +53,9 @@ def show_results() -> None:
             "published ones."
         )
     runs = study.by_column(model)
-    _histograms(runs)
+    _divergences(runs)
+    if trained := {column: seeds for column, seeds in runs.items() if any(r.epochs for r in seeds)}:
+        _histograms(runs, study.title)
 
     st.subheader("Test accuracy", anchor=False)
     st.caption("In percent: mean ± standard deviation (number of seeds), with the best in bold.")
@@ -60,12 +63,13 @@ def show_results() -> None:
         with column:
             _table(shown, "accuracy" if shown is table else "published-accuracy")
 
-    st.subheader(f"{MODELS[model].title} network: training and pruning", anchor=False)
-    panels = [chart_panel(chart, 4) for chart in deep.curves(runs, study.data.title)]
-    gallery("deep.curves", still(panels, [*map(deep.pen, runs)]))
-    with st.container(horizontal=True):
-        _download("Epochs (CSV)", study.epochs_csv, "epochs.csv")
-        _download("Pruning (CSV)", study.pruning_csv, "pruning.csv")
+    if trained:
+        st.subheader(f"{MODELS[model].title} network: training and pruning", anchor=False)
+        panels = [chart_panel(chart, 4) for chart in deep.curves(trained, study.data.title)]
+        gallery("deep.curves", still(panels, [*map(deep.pen, trained)]))
+        with st.container(horizontal=True):
+            _download("Epochs (CSV)", study.epochs_csv, "epochs.csv")
+            _download("Pruning (CSV)", study.pruning_csv, "pruning.csv")
     runs_of(study)
     imports()
     desk.screen.watch(partial(_result_ids, [*own]), [*own], seconds=4)
@@ -87,7 +91,20 @@ def _download(label: str, content: Callable[[], str], name: str) -> None:
     st.download_button(label, content, name, on_click="ignore", icon=icon, key=f"deep.{name}")
 
 
-def _histograms(runs: dict[Column, list[Result]]) -> None:
+def _divergences(runs: dict[Column, list[Result]]) -> None:
+    lines = [
+        f"- {plain(f'{column}, seed {run.settings.seed}, diverged. {shortened(run.cause, 200)}')}"
+        for column, seeds in runs.items()
+        for run in seeds
+        if run.status == "diverged"
+    ]
+    slot = st.empty()
+    if lines:
+        more = [f"- And {len(lines) - _MOST_CAUSES} more."] * (len(lines) > _MOST_CAUSES)
+        slot.warning("\n".join([*lines[:_MOST_CAUSES], *more]))
+
+
+def _histograms(runs: dict[Column, list[Result]], source: str) -> None:
     st.subheader("Sizes of the weights", anchor=False)
     every = [run for seeds in runs.values() for run in seeds]
     last = max(len(run.epochs) for run in every)
@@ -122,7 +139,10 @@ def _histograms(runs: dict[Column, list[Result]]) -> None:
         span = {1: 6, 2: 6, 4: 3}.get(len(found), 4)
         panels, key = [chart_panel(deep.histogram(c, s, log), span) for c, s in found.items()], []
     gallery("deep.histograms", still(panels, [*map(deep.pen, key)]))
-    _download("Histograms (CSV)", lambda: deep.histograms_csv(found), "histograms.csv")
+    when = epoch if layer == _ALL_LAYERS else last
+    whose = {"source": source, "model": every[0].settings.model, "seed": seed}
+    whose |= {"layer": layer, "epoch": when}
+    _download("Histograms (CSV)", lambda: deep.histograms_csv(found, whose), "histograms.csv")
 
 
 def _sizes(run: Result, layer: str, epoch: int) -> Magnitudes | None:

@@ -17,8 +17,14 @@ from mdcore.ui.deep.signing import sign_in
 from mdcore.ui.text import plain
 from mdcore.ui.widgets import file_taker, folded, kept, select, single_button
 
-OWN = "This server"
 STUDY, _REFUSED = "deep.study", "deep.refused"
+
+
+def server_studies(results: dict[str, Result]) -> list[Study]:
+    """Imports stand apart, so that none takes the place of a run of this server's."""
+    imported = {id: run for id, run in results.items() if id.startswith(IMPORTED)}
+    own = {id: run for id, run in results.items() if id not in imported}
+    return [*studies("This server", own), *studies("Imported", imported)]
 
 
 def runs_of(study: Study) -> None:
@@ -78,7 +84,7 @@ def imports() -> None:
             try:
                 result = Result.from_json(file.getvalue())
                 added += queue.results.add(result)
-                page.desk.shelf.put(STUDY, studies(OWN, {"": result})[0].key)
+                page.desk.shelf.put(STUDY, server_studies({IMPORTED: result})[0].key)
             except ValueError as error:
                 refused.append(f"{file.name}: {error}")
         page.memory[_REFUSED] = refused

@@ -1,6 +1,7 @@
 """Choosing a grid of runs, and queueing it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,10 +12,11 @@ from mdcore.data.images import DATASETS, DataRecord
 from mdcore.deep.catalog import MODELS, models_for
 from mdcore.deep.recipes import Settings, recipes_for
 from mdcore.jobs.estimates import estimate
-from mdcore.jobs.job import KINDS, LiveWorker, best_kind, duration
+from mdcore.jobs.job import KINDS, best_kind, duration
 from mdcore.jobs.queue import JobQueue, grid
 from mdcore.jobs.sweeps import SIX, classroom_sweep, table_12
 from mdcore.linear.rules import METHODS
+from mdcore.notation import plural
 from mdcore.server.chores import Chore
 from mdcore.server.jobs_feed import change, job_queue
 from mdcore.tasks import Report
@@ -34,6 +36,7 @@ from mdcore.ui.widgets import (
 )
 
 _DOWNLOAD = "deep.download"
+_UNASKED = 24  # More jobs at once need a confirmation.
 
 
 def new_jobs(queue: JobQueue) -> None:
@@ -52,22 +55,34 @@ def new_jobs(queue: JobQueue) -> None:
     if panel.open:
         with panel:
             dataset = _own_grid(kind)
-    _data(dataset, [worker for worker in workers if worker.kind == kind])
+    _data(dataset, kind)
 
 
 def _offer(label: str, runs: Sequence[Settings], kind: str, primary: bool = True) -> None:
     def submit(queue: JobQueue) -> str:
-        added = len(queue.submit(runs, kind))
-        listed = f" {len(runs) - added} were in the list already." * (added < len(runs))
-        return f"Queued {added} job{'s' * (added != 1)}.{listed}"
+        ids = queue.submit(runs, kind)
+        return f"Queued {plural(len(ids), 'job')}. {queue.passed_over(runs, ids, kind)}".rstrip()
 
     def size() -> str:
         return f"{len(runs)} job{'s' * (len(runs) > 1)}. {_time(runs, kind)}"
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        look = "primary" if primary else "secondary"
-        single_button(label, partial(change, tab.desk(), submit), type=look)
+        look: Any = "primary" if primary else "secondary"
+        act = partial(change, tab.desk(), submit)
+        if len(runs) <= _UNASKED:
+            single_button(label, act, type=look)
+        else:
+            with st.popover(label, type=look, key=tab.current().fresh_key(f"ask {label}")):
+                st.markdown(f"This queues {len(runs)} jobs of {runs[0].epochs} epochs.")
+                single_button(
+                    f"Yes, queue these {len(runs)}", partial(_confirmed, tab.current(), label, act)
+                )
         live_caption(label, size, seconds=2)
+
+
+def _confirmed(page: tab.Tab, label: str, act: Callable[[], None]) -> None:
+    page.spend(f"ask {label}")  # A new menu is a closed one.
+    act()
 
 
 def _time(runs: Sequence[Settings], kind: str) -> str:
@@ -127,11 +142,23 @@ def _number(text: str) -> float:
         raise ValueError(f"p must be one number, such as 2.5, not {text!r}.") from None
 
 
-def _data(dataset: str, workers: list[LiveWorker]) -> None:
+def _held(dataset: str, kind: str) -> set[DataRecord]:
+    """The copies of the data set that workers of that kind have, or else this machine."""
+    try:
+        workers = [worker for worker in job_queue().workers() if worker.kind == kind]
+    except OSError:
+        workers = []  # The list of jobs says that the database is away.
+    held = {w.data[dataset] for w in workers if dataset in w.data}
+    with suppress(ValueError):  # A damaged copy is none.
+        held |= {record} if not held and (record := stored(dataset)) else set()
+    return held
+
+
+def _data(dataset: str, kind: str) -> None:
     """Say which images the jobs will see, or how to get them."""
     spec = DATASETS[dataset]
-    held = {w.data[dataset] for w in workers if dataset in w.data}
-    held |= {record} if not held and (record := stored(dataset)) else set()
+    held = _held(dataset, kind)
+    tab.desk().screen.watch(partial(_held, dataset, kind), held, seconds=3)
     if held:
         st.caption(f"Data at hand: {plain(' and '.join(sorted(map(str, held))))}.")
         return
