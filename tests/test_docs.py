@@ -29,4 +29,4 @@ def test_the_python_in_the_docs_runs(page):
 def test_every_dependency_is_pinned():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     pinned = re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
-    assert {re.split(r"\W", entry)[0] for entry in project["dependencies"]} <= set(pinned)
+    assert {re.split(r"[^\w-]", entry)[0] for entry in project["dependencies"]} <= set(pinned)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from mdcore.scenes import presets
+from tests.bombs import BOMBS
 from tests.browser.actions import (
     choose,
     column,
@@ -184,3 +185,14 @@ def test_generalization_refuses_in_the_dialog(visit):
     dialog = give_table(page, frame.to_csv(index=False).encode())
     expect(dialog.get_by_role("alert")).to_contain_text("300 × 2,000 is more")
     expect(dialog.get_by_role("button", name="Use this table")).to_have_count(0)
+
+
+def test_a_visitors_workbook_is_unpacked_within_its_limits(visit):
+    page = visit("high_dimensions", extra_http_headers={"X-Forwarded-For": "192.0.2.1"})
+    dialog = give_table(page, BOMBS["styles.xlsx"][0](), "vast.xlsx")
+    expect(dialog.get_by_role("alert")).to_contain_text("200 MB once it is unpacked")
+    content = written(lambda file: FRAME.to_excel(file, index=False))
+    file = {"name": "t.xlsx", "mimeType": "application/octet-stream", "buffer": content}
+    dialog.locator("input[type=file]").first.set_input_files(file)
+    use(page)
+    expect(page.get_by_text("t.xlsx: 12 rows and 3 features")).to_be_visible()
