@@ -13,6 +13,7 @@ import { newName } from "./storage.js";
  * @property {string} page
  * @property {string} turn
  * @property {boolean} drawn
+ * @property {number} done the last action that it reflects
  * @property {boolean} [stale]
  * @property {string} [arrival]
  * @property {import("./address.js").Wanted} [address]
@@ -108,7 +109,7 @@ export class Bridge {
     const placed = screen?.address && !this.#arrival && this.#showAddress(screen.page, screen.address);
     // The first dims the controls that could not be heard. The second is for the tests.
     document.documentElement.classList.toggle("ml-away", !(this.#link.online && this.#joined));
-    document.documentElement.dataset.settled = String(Boolean(placed && this.#link.idle));
+    document.documentElement.dataset.settled = String(Boolean(placed && this.#link.idle && screen.done >= this.#store.shelf.done));
   }
 
   /**
