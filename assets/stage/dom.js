@@ -52,7 +52,11 @@ export function format(value, digits = 6) {
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
   if (size === 0 || (size >= 1e-4 && size < 1e7)) return String(rounded).replace("-", "−");
-  const [factor, exponent] = rounded.toExponential().split("e");
+  return scientific(rounded);
+}
+
+export function scientific(value) {
+  const [factor, exponent] = value.toExponential().split("e");
   return `${factor.replace("-", "−")}×${powerOfTen(Number(exponent))}`.replace(/^(−?)1×/, "$1");
 }
 

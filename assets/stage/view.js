@@ -1,12 +1,11 @@
 // Which part of the plane is on show, and the grid that says so.
 
-import { format, powerOfTen, svg } from "./dom.js";
+import { format, scientific, svg } from "./dom.js";
 
 const MARGIN = { left: 48, right: 8, top: 6, bottom: 36 };
 
 function tickLabel(value) {
-  const [factor, exponent] = Number(value.toPrecision(12)).toExponential().split("e");
-  const short = `${factor.replace("-", "−")}×${powerOfTen(Number(exponent))}`.replace(/^(−?)1×/, "$1");
+  const short = scientific(Number(value.toPrecision(12)));
   const plain = format(value, 12);
   return plain.length > 6 && short.length < plain.length ? short : plain;
 }

@@ -91,8 +91,9 @@ def list_(database: options.Database = None, as_json: options.AsJson = False) ->
     for job in listed:
         details = "; ".join(filter(None, [job.progress, job.note]))
         print(f"{job.id}  {job.state:<12}{job.title} ({job.context}). {details}".rstrip())
-    for id in imports:
-        print(f"{id}  {queue.results.all()[id].name}")
+    for id, result in queue.results.all().items() if imports else ():
+        if id in imports:
+            print(f"{id}  {result.name}")
     print(f"{len(listed)} jobs. Live workers: {', '.join(w.name for w in workers) or 'none'}.")
 
 

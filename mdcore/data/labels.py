@@ -40,8 +40,10 @@ def load_labels(source: Any, progress: Report = lambda fraction: None) -> Sheet:
 
 def beside(sheet: Sheet, labels: Sheet) -> Sheet:
     """The labels, whose first row is no header after all if it names a row of the sheet."""
+    if len(labels.names) < 2 or labels.row_names:
+        return labels
     ids = {key for _, keys in _keys(sheet) for key in keys if key and not key.isdigit()}
-    if len(labels.names) < 2 or labels.row_names or ids.isdisjoint(map(fold, labels.heading)):
+    if ids.isdisjoint(map(fold, labels.heading)):
         return labels
     parser = Parser(words=labels.words)
     numbers, codes = parser.parse([*labels.heading, *[""] * len(labels.names)][: len(labels.names)])

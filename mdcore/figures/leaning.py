@@ -67,11 +67,10 @@ def panels(results: Results) -> list[Panel]:
             when = f"at t = {time_label(_end(results, k))}"
             head = Words(results.scene.runs[k].title, note=when, tint=f"{drawn[k].color}30")
         rows.append([head, *cells, tie])
-    reading = "Each run as far as it is computed, and its target. Below a name: its share of Σ|w|"
-    if results.scene.regression:
-        reading += ", with its sign."
-    else:
-        reading += f", with + if it speaks for the class {results.scene.data.class_names[0]}."
+    reading = (
+        "Each run as far as it is computed, and its target. Below a name: its share of Σ|w|, "
+        f"with + if it speaks for the class {results.scene.data.class_names[0]}."
+    )
     columns = ["Run", *_PLACES[: len(names)], "Features with 90% of the weight"]
     title = "The features that each run leans on"
     label = f"The {_SAVED} heaviest of each" if len(names) > _SAVED else "Every feature, ranked"
