@@ -12,10 +12,13 @@ from torch.optim.optimizer import Optimizer, ParamsT
 
 from mdcore import checks
 from mdcore import tensor_maps as maps
+from mdcore.tensor_maps import Scalar
 
 __all__ = ["MirrorDescent"]
 
 Group: TypeAlias = dict[str, Any]
+# What a kept z belongs to: p, β, and for β ≠ p a hash of which parameters share the norm.
+Potential: TypeAlias = tuple[float, float, int]
 
 
 class MirrorDescent(Optimizer):
@@ -33,6 +36,8 @@ class MirrorDescent(Optimizer):
 
     z = ∇ψ(w) is kept between steps in float32 or wider, with a copy of the weights as they were
     written. A weight that no longer matches its copy was changed from outside, and its z is redone.
+    On a GPU a step reads nothing back to the host. So a negative loss cannot raise an error there,
+    and its gradient counts as 0.
 
     Args:
         params: Parameters, or groups of them that may each set any of the arguments below.
@@ -45,7 +50,7 @@ class MirrorDescent(Optimizer):
         min_loss: The least loss that a normalized step divides by.
         momentum: As in SGD. It acts on the gradient, after normalizing.
         weight_decay: As in SGD: adds `weight_decay · w` to the gradient, after normalizing.
-        foreach: Use multi-tensor kernels. None uses them everywhere but on a CPU.
+        foreach: Use multi-tensor kernels, and read no value. None does so everywhere but on a CPU.
     """
 
     def __init__(
@@ -134,7 +139,7 @@ class MirrorDescent(Optimizer):
                 self._step_group(group, params, level)
         return returned
 
-    def _level(self, given: Tensor | float | None, returned: Any) -> float | None:
+    def _level(self, given: Scalar | None, returned: Any) -> Scalar | None:
         """The loss that this step divides by, if it does."""
         if given is None and self._losses:
             # One that overflowed belongs to a step that a GradScaler has skipped.
@@ -151,44 +156,48 @@ class MirrorDescent(Optimizer):
                 "A normalized step needs the loss: call step(loss=loss) or step(closure), "
                 "or record_loss(loss) before it."
             )
-        if float(loss) < 0:
+        if (not isinstance(loss, Tensor) or loss.is_cpu) and float(loss) < 0:
             raise ValueError(
                 f"A normalized step divides by the loss, which is {float(loss):g} < 0."
             )
-        return float(loss)
+        return loss
 
-    def _step_group(self, group: Group, params: list[Tensor], loss: float | None) -> None:
+    def _step_group(self, group: Group, params: list[Tensor], loss: Scalar | None) -> None:
         if any(w.is_complex() for w in params):
             raise ValueError("MirrorDescent takes real parameters, not complex ones.")
         p, beta = group["p"], group["beta"] or group["p"]
-        rate, factor = float(group["lr"]), 1.0
+        foreach = not params[0].is_cpu if group["foreach"] is None else group["foreach"]
+        on_host = params[0].is_cpu and not foreach
+        rate = _scalar(group["lr"], params[0], on_host)
+        factor: Scalar = 1.0
         if group["normalized"] and loss is not None:
-            rate /= math.sqrt(1 + group["decay"] * group["t"])
-            factor = 1 / max(loss, group["min_loss"])
+            rate = rate / math.sqrt(1 + group["decay"] * group["t"])
+            factor = _reciprocal(_scalar(loss, params[0], on_host), group["min_loss"])
             group["t"] += 1
         grads = [w.grad.to_dense() for w in params if w.grad is not None]
         if group["momentum"] or group["weight_decay"]:
             grads = self._directions(group, params, grads, factor)
         else:
-            rate *= factor
-        foreach = not params[0].is_cpu if group["foreach"] is None else group["foreach"]
+            rate = rate * factor
+        if isinstance(rate, Tensor):
+            grads, rate = maps.times(maps.widened(grads), rate), 1.0
         if p == beta == 2 and all(w.dtype == maps.dual_dtype(w, p) for w in params):
             torch._foreach_add_(params, grads, alpha=-rate)
-        elif p != beta:
-            members = hash(tuple(w.grad is not None for w in group["params"]))
-            self._coupled(params, grads, rate, (p, beta, members), foreach)
-        elif foreach:
-            self._separable(params, grads, rate, p, foreach)
-        else:  # One tensor at a time stays in the CPU's cache.
-            for w, grad in zip(params, grads, strict=True):
-                self._separable([w], [grad], rate, p, foreach)
+            return
+        members = 0 if p == beta else hash(tuple(w.grad is not None for w in group["params"]))
+        potential = (p, beta, members)
+        at_once = 1 if on_host and p == beta else len(params)  # One stays in a CPU's cache.
+        for part in (slice(k, k + at_once) for k in range(0, len(params), at_once)):
+            self._refresh(params[part], potential, on_host)
+            zs = [self.state[w]["z"] for w in params[part]]
+            torch._foreach_add_(zs, grads[part], alpha=-rate)
+            self._write(params[part], zs, potential, foreach)
 
     def _directions(
-        self, group: Group, params: list[Tensor], grads: list[Tensor], factor: float
+        self, group: Group, params: list[Tensor], grads: list[Tensor], factor: Scalar
     ) -> list[Tensor]:
         """The gradients with weight decay and momentum, in float32 or wider."""
-        wide = [grad.to(torch.promote_types(grad.dtype, torch.float32)) for grad in grads]
-        directions = list(torch._foreach_mul(wide, factor))
+        directions = maps.times(maps.widened(grads), factor)
         if group["weight_decay"]:
             torch._foreach_add_(directions, list(params), alpha=group["weight_decay"])
         if not group["momentum"]:
@@ -201,89 +210,74 @@ class MirrorDescent(Optimizer):
         torch._foreach_add_(buffers, directions)
         return buffers
 
-    def _separable(
-        self, params: list[Tensor], grads: list[Tensor], rate: float, p: float, foreach: bool
-    ) -> None:
-        """β = p: each weight has a z of its own."""
-        potential = (p, p, 0)
-        for w, changed in self._stale(params, potential):
-            z = maps.mirror(w, p)
-            self._keep(w, z if changed is None else z.where(changed, self.state[w]["z"]), potential)
-        zs = [self.state[w]["z"] for w in params]
-        torch._foreach_add_(zs, grads, alpha=-rate)
-        self._write(params, zs, 1 / (p - 1), foreach)
-
-    def _coupled(
-        self,
-        params: list[Tensor],
-        grads: list[Tensor],
-        rate: float,
-        potential: tuple[float, float, int],
-        foreach: bool,
-    ) -> None:
-        """β ≠ p: every z depends on the norm of all the weights."""
+    def _refresh(self, params: list[Tensor], potential: Potential, on_host: bool) -> None:
+        """Bring z up to date with the weights. Only the host can skip this when it already is."""
         p, beta, _ = potential
-        if self._stale(params, potential):
-            unit = maps.joint_norm(params, p) or 1.0
-            for w in params:
-                self._keep(w, maps.mirror(w, p, unit, beta / p * _power(unit, beta - 1)), potential)
-        zs = [self.state[w]["z"] for w in params]
-        torch._foreach_add_(zs, grads, alpha=-rate)
-        unit = maps.joint_norm(zs, p / (p - 1)) or 1.0
-        size = _power(p / beta * unit, 1 / (beta - 1))
-        sources = list(torch._foreach_div(zs, unit))
-        self._write(params, sources, 1 / (p - 1), foreach, size)
-
-    def _stale(
-        self, params: list[Tensor], potential: tuple[float, float, int]
-    ) -> list[tuple[Tensor, Tensor | None]]:
-        """The parameters whose z is out of date, each with a mask of where, or None for all."""
-        known: list[Tensor] = []
-        stale: list[tuple[Tensor, Tensor | None]] = []
-        for w in params:
-            state = self.state[w]
-            same = state.get("potential") == potential and _alike(state["written"], w)
-            known.append(w) if same else stale.append((w, None))
-        if known:
-            # In place, as `_write` is about to fill these copies again.
-            changes = [self.state[w]["written"] for w in known]
-            torch._foreach_sub_(changes, known)
-            found = zip(known, changes, maps.peaks(changes), strict=True)
-            stale += [(w, change != 0) for w, change, peak in found if peak != 0]
-        return stale
-
-    def _keep(self, w: Tensor, z: Tensor, potential: tuple[float, float, int]) -> None:
-        self.state[w].update(z=z, written=torch.empty_like(w), potential=potential)
+        states = [self.state[w] for w in params]
+        changes: dict[Tensor, Tensor] = {
+            w: state["written"]
+            for w, state in zip(params, states, strict=True)
+            if state.get("potential") == potential and _alike(state["written"], w)
+        }
+        if changes:  # In place, as `_write` is about to fill these copies again.
+            torch._foreach_sub_([*changes.values()], [*changes])
+        all_known = len(changes) == len(params)
+        if all_known and on_host and maps.peak([*changes.values()]) == 0:
+            return
+        if p == beta:  # Each weight has a z of its own.
+            fresh = (maps.mirror(w, p) for w in params)
+            stale = (changes[w] != 0 if w in changes else None for w in params)
+        else:  # Every z depends on the norm of all the weights.
+            unit = maps.nonzero(maps.joint_norm(params, p))
+            size = beta / p * unit ** (beta - 1)
+            fresh = (maps.mirror(w, p, unit, size) for w in params)
+            touched = maps.peak([*changes.values()]) != 0 if all_known else None
+            stale = (None if touched is None else touched.to(w.device) for w in params)
+        for w, state, z, mask in zip(params, states, fresh, stale, strict=True):
+            if mask is None:
+                state.update(z=z, written=torch.empty_like(w), potential=potential)
+            else:
+                state["z"] = z.where(mask, state["z"])
 
     def _write(
-        self,
-        params: list[Tensor],
-        sources: list[Tensor],
-        exponent: float,
-        foreach: bool,
-        size: float = 1.0,
+        self, params: list[Tensor], zs: list[Tensor], potential: Potential, foreach: bool
     ) -> None:
-        """Set each w to size · sign(s)·|s|^exponent, and keep a copy."""
+        """Set the weights to ∇ψ⁻¹(z), and keep a copy."""
+        p, beta, _ = potential
         written = [self.state[w]["written"] for w in params]
-        outs = written if size == 1 else [torch.empty_like(source) for source in sources]
-        if foreach:
-            maps.signed_powers(sources, exponent, outs)
+        if p == beta:
+            _signed_powers(zs, 1 / (p - 1), written, foreach)
         else:
-            for source, out in zip(sources, outs, strict=True):
-                maps.signed_power(source, exponent, out)
-        if outs is not written:
-            torch._foreach_mul_(outs, size)
-            torch._foreach_copy_(written, outs)
+            unit = maps.nonzero(maps.joint_norm(zs, p / (p - 1)))
+            outs = [torch.empty_like(z) for z in zs]
+            _signed_powers(maps.over(zs, unit), 1 / (p - 1), outs, foreach)
+            torch._foreach_copy_(written, maps.times(outs, (p / beta * unit) ** (1 / (beta - 1))))
         torch._foreach_copy_(params, written)
+
+
+def _signed_powers(zs: list[Tensor], exponent: float, outs: list[Tensor], foreach: bool) -> None:
+    if foreach:
+        maps.signed_powers(zs, exponent, outs)
+    else:
+        for z, out in zip(zs, outs, strict=True):
+            maps.signed_power(z, exponent, out)
+
+
+def _scalar(value: Scalar, weights: Tensor, on_host: bool) -> Scalar:
+    """A tensor stays one if it is beside weights whose device must not be waited for."""
+    if isinstance(value, Tensor) and not on_host and value.is_cpu == weights.is_cpu:
+        return maps.widened([value.detach().reshape(()).to(weights.device)])[0]
+    return float(value)
+
+
+def _reciprocal(loss: Scalar, least: float) -> Scalar:
+    if isinstance(loss, Tensor):
+        return (loss >= 0) / loss.clamp_min(least)
+    return 1 / max(loss, least)
 
 
 def _alike(a: Tensor, b: Tensor) -> bool:
     return (a.dtype, a.device, a.shape) == (b.dtype, b.device, b.shape)
-
-
-def _power(base: float, exponent: float) -> float:
-    """Overflows to infinity, as a tensor does, where Python would raise."""
-    return float(torch.tensor(base, dtype=torch.float64, device="cpu") ** exponent)
 
 
 def _check_stored(group: Group) -> None:

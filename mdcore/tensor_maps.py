@@ -1,10 +1,16 @@
-"""The mirror map and its inverse on torch tensors, arranged for speed. See `mdcore.optim`."""
+"""The mirror map and its inverse on torch tensors, arranged for speed. See `mdcore.optim`.
+
+Nothing here reads a value back from a device.
+"""
 
 import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import torch
 from torch import Tensor
+
+Scalar: TypeAlias = float | Tensor
 
 
 def dual_dtype(weights: Tensor, p: float) -> torch.dtype:
@@ -14,32 +20,60 @@ def dual_dtype(weights: Tensor, p: float) -> torch.dtype:
     return torch.float64 if wide and not weights.is_mps else torch.float32
 
 
-def mirror(weights: Tensor, p: float, unit: float = 1.0, size: float = 1.0) -> Tensor:
+def mirror(weights: Tensor, p: float, unit: Scalar = 1.0, size: Scalar = 1.0) -> Tensor:
     """size · sign(w)·(|w|/unit)^(p−1), in a new tensor."""
     w = weights.to(dual_dtype(weights, p))
-    return w.abs().div_(unit).pow_(p - 1).mul_(size).copysign_(w)
+    return w.abs().div_(_beside(unit, w)).pow_(p - 1).mul_(_beside(size, w)).copysign_(w)
 
 
-def joint_norm(tensors: Sequence[Tensor], p: float) -> float:
-    """The ℓp norm of all entries together. Dividing by the largest keeps the powers in range."""
-    largest = max(peaks(tensors))
-    if largest == 0 or not math.isfinite(largest):
-        return largest
-    wide = (tensor.to(torch.promote_types(tensor.dtype, torch.float32)) for tensor in tensors)
-    sums = [tensor.abs().div_(largest).pow_(p).sum() for tensor in wide]
-    return largest * math.fsum(_on_host(sums)) ** (1 / p)
+def _beside(value: Scalar, tensor: Tensor) -> Scalar:
+    return value.to(tensor.device, tensor.dtype) if isinstance(value, Tensor) else value
 
 
-def peaks(tensors: Sequence[Tensor]) -> list[float]:
-    """Each tensor's largest |entry|, for one wait on the device."""
+def widened(tensors: Sequence[Tensor]) -> list[Tensor]:
+    """In float32 or wider. Those that are so already are not copied."""
+    return [tensor.to(torch.promote_types(tensor.dtype, torch.float32)) for tensor in tensors]
+
+
+def times(tensors: Sequence[Tensor], factor: Scalar) -> list[Tensor]:
+    """New tensors, by a multi-tensor kernel if they share a device and a dtype."""
+    if len({(tensor.device, tensor.dtype) for tensor in tensors}) == 1:
+        return list(torch._foreach_mul(list(tensors), _beside(factor, tensors[0])))
+    return [tensor * _beside(factor, tensor) for tensor in tensors]
+
+
+def over(tensors: Sequence[Tensor], divisor: Tensor) -> list[Tensor]:
+    """As `times`. The reciprocal of a very small divisor would overflow."""
+    if len({(tensor.device, tensor.dtype) for tensor in tensors}) == 1:
+        return list(torch._foreach_div(list(tensors), _beside(divisor, tensors[0])))
+    return [tensor / _beside(divisor, tensor) for tensor in tensors]
+
+
+def peak(tensors: Sequence[Tensor]) -> Tensor:
+    """The largest |entry| of them all, or NaN if there is one, on the first one's device."""
     if tensors[0].is_cpu:  # There aminmax is far faster than the ∞-norm.
-        ends = (torch.aminmax(tensor) for tensor in tensors)
-        return [max(-float(low), float(high)) for low, high in ends]
-    return _on_host(torch._foreach_norm(list(tensors), math.inf))
+        return _gathered([end for tensor in tensors for end in torch.aminmax(tensor)]).abs().max()
+    return _gathered(torch._foreach_norm(list(tensors), math.inf)).max()
 
 
-def _on_host(scalars: Sequence[Tensor]) -> list[float]:
-    return torch.stack([scalar.to(scalars[0].device) for scalar in scalars]).tolist()
+def joint_norm(tensors: Sequence[Tensor], p: float) -> Tensor:
+    """The ℓp norm of all entries together. Dividing by the largest keeps the powers in range."""
+    largest = peak(tensors)
+    shares = over(widened(tensors), nonzero(largest))
+    torch._foreach_abs_(shares)
+    torch._foreach_pow_(shares, p)
+    return largest * _gathered([share.sum() for share in shares]).sum() ** (1 / p)
+
+
+def nonzero(value: Tensor) -> Tensor:
+    """1 in place of 0."""
+    return value + (value == 0)
+
+
+def _gathered(scalars: Sequence[Tensor]) -> Tensor:
+    device = scalars[0].device
+    stacked = torch.stack([scalar.to(device) for scalar in scalars])
+    return stacked.float() if stacked.is_mps else stacked.double()
 
 
 def signed_power(z: Tensor, exponent: float, out: Tensor) -> None:

@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import io
 
@@ -8,6 +9,7 @@ import torch
 from mdcore import Potential, descend
 from mdcore.deep.hardware import training_devices
 from mdcore.optim import MirrorDescent
+from tests.meta import LikeAGpu
 
 POTENTIALS = [(1.1, None), (1.5, None), (2, None), (3, None), (6, 6), (10, None), (3, 2), (1.5, 4)]
 potentials = pytest.mark.parametrize(("p", "beta"), POTENTIALS)
@@ -222,3 +224,44 @@ def test_a_normalized_step_without_the_loss_changes_nothing():
     with pytest.raises(ValueError, match="needs the loss"):
         push(MirrorDescent(params, normalized=True), params)
     np.testing.assert_array_equal(flat(params), flat(weights()))
+
+
+@potentials
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("loss", [None, "given", "recorded"])
+def test_on_a_gpu_a_step_reads_nothing(p, beta, dtype, loss):
+    params, one = weights(dtype, "meta"), torch.ones((), device="meta")
+    groups = [{"params": params[:2]}, {"params": params[2:], "momentum": 0.9, "weight_decay": 0.1}]
+    optimizer = MirrorDescent(groups, 0.1, p, beta, normalized=bool(loss))
+    optimizer.param_groups[1]["lr"] = one
+    with LikeAGpu() as gpu:
+        for _ in range(2):
+            for w in params:
+                w.grad = torch.ones_like(w)
+            if loss == "recorded":
+                optimizer.record_loss(one)
+            optimizer.step(loss=one if loss == "given" else None)
+        assert gpu.reads == 0
+        one.item()
+    assert gpu.reads == 1
+
+
+@potentials
+@both_kernels
+def test_weights_put_back_after_an_overflow_train_on(p, beta, foreach):
+    params = weights()
+    optimizer, w = MirrorDescent(params, 0.01, p, beta, foreach=foreach), flat(params)
+    push(optimizer, params, scale=float("nan"))
+    for lost, kept in zip(params, weights(), strict=True):
+        lost.data.copy_(kept)
+    move = 0.01 * push(optimizer, params)
+    np.testing.assert_allclose(flat(params), expected(Potential(p, beta), w, move), rtol=1e-9)
+
+
+@pytest.mark.parametrize("device", [name for name in DEVICES if name != "cpu"] or ["cpu"])
+def test_a_negative_loss_raises_on_the_host_and_moves_nothing_on_a_gpu(device):
+    params = weights(device=device)
+    optimizer, loss = MirrorDescent(params, p=3, normalized=True), torch.tensor(-1.0, device=device)
+    with pytest.raises(ValueError, match="< 0") if device == "cpu" else contextlib.nullcontext():
+        push(optimizer, params, loss=loss)
+    np.testing.assert_allclose(flat(params), flat(weights()))
