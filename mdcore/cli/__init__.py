@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from mdcore import files
+from mdcore.cli.check import check
 from mdcore.cli.data import data
 from mdcore.cli.generalize import generalize
 from mdcore.cli.jobs import jobs
@@ -27,6 +29,7 @@ app.command()(generalize)
 app.command()(reproduce)
 app.command()(train)
 app.command()(worker)
+app.command()(check)
 app.add_typer(data, name="data")
 app.add_typer(jobs, name="jobs")
 
@@ -39,5 +42,5 @@ def main() -> None:
     try:
         app(prog_name="mdcore")
     except (ValueError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {files.explained(error)}", file=sys.stderr)
         sys.exit(2)

@@ -44,7 +44,7 @@ def fetch(
 
 @data.command("import")
 def import_(
-    dataset: Annotated[str, Argument(help="cifar10, mnist or imagenet.")],
+    dataset: Annotated[str, Argument(help="cifar10, mnist, imagenet or folder.")],
     path: Annotated[Path, Argument(help="A folder or an archive.")],
 ) -> None:
     """Import the official archives, torchvision's folder, Parquet, IDX or class folders."""

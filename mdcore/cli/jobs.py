@@ -19,10 +19,10 @@ jobs = typer.Typer(help="Submit, list and cancel training jobs.")
 Ids = Annotated[list[str], Argument(help="Ids from mdcore jobs list, or the word all.")]
 
 
-def _open(database: str | None) -> "JobQueue":
+def _open(database: str | None, for_reading: bool = False) -> "JobQueue":
     from mdcore.jobs.queue import JobQueue
 
-    return JobQueue(database)
+    return JobQueue(database, for_reading)
 
 
 def _items(flag: str, texts: list[str], parse: Callable[[str], T]) -> list[T]:
@@ -44,7 +44,7 @@ def submit(
     model: Annotated[list[str] | None, Option(help=options.MODELS_HELP)] = None,
     recipe: options.Recipe = None,
     p: Annotated[list[str] | None, Option("--p", help="As in 1.1,2,3. Default: 2.")] = None,
-    method: Annotated[list[str] | None, Option(help="md, nmd or md,nmd.")] = None,
+    method: Annotated[list[str] | None, Option(help=options.METHODS_HELP)] = None,
     seed: Annotated[list[str] | None, Option(help="As in 0,1,2. Default: 0.")] = None,
     epochs: options.Epochs = None,
     assignments: options.Overrides = None,
@@ -81,7 +81,7 @@ def submit(
 @jobs.command("list")
 def list_(database: options.Database = None, as_json: options.AsJson = False) -> None:
     """Show the jobs, the imported results and the live workers."""
-    queue = _open(database)
+    queue = _open(database, for_reading=True)
     listed, workers = queue.jobs(), queue.workers()
     imports = queue.results.imported_ids()
     if as_json:
@@ -125,13 +125,13 @@ def delete(ids: Ids, database: options.Database = None) -> None:
 @jobs.command()
 def log(id: str, database: options.Database = None) -> None:
     """Print a job's log."""
-    print(_open(database).log(id), end="")
+    print(_open(database, for_reading=True).log(id), end="")
 
 
 @jobs.command()
 def export(folder: Path, database: options.Database = None) -> None:
     """Write every result in the database to a folder."""
-    results = _open(database).results.all()
+    results = _open(database, for_reading=True).results.all()
     for id, result in results.items():
         result.save(folder / f"{result.name}-{id}.json")
     print(f"Wrote {len(results)} results to {folder}.")

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 from contextlib import nullcontext
 from http.client import HTTPConnection, HTTPException
@@ -44,6 +45,14 @@ def allow_many_sockets() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
+def _try_importing(models: list[str]) -> None:
+    """In another process, since the server itself runs none of their code."""
+    program = "import sys, mdcore.deep.factories as f; sys.exit(f.first_fault(sys.argv[1:]))"
+    tried = subprocess.run([sys.executable, "-c", program, *models], stderr=subprocess.PIPE)
+    if tried.returncode:
+        raise ValueError(tried.stderr.decode(errors="replace").strip())
+
+
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
@@ -59,6 +68,7 @@ def serve(
     ] = None,
     database: settings.Database = None,
     workers: Annotated[bool, typer.Option(help="Train queued jobs on this machine.")] = True,
+    models: settings.OwnModels = None,
 ) -> None:
     """Serve the dashboard."""
     try:
@@ -77,6 +87,9 @@ def serve(
 
     if lessons:
         os.environ["MDCORE_LESSONS"] = str(lessons.resolve())
+
+    if (offered := settings.offer(models)) and workers:
+        _try_importing(offered)
 
     from streamlit.web import cli
 

@@ -1,12 +1,13 @@
 """Options that the commands for training share."""
 
 import json
+import os
 from typing import Annotated, Any
 
 from typer import Option
 
-Dataset = Annotated[str, Option(help="cifar10, mnist or imagenet.")]
-Recipe = Annotated[str | None, Option(help="classroom (the default), short or paper.")]
+Dataset = Annotated[str, Option(help="cifar10, mnist, imagenet, or folder for your own images.")]
+Recipe = Annotated[str | None, Option(help="classroom (the default), short, fitted or paper.")]
 Epochs = Annotated[int | None, Option(help="Default: the recipe's.")]
 Overrides = Annotated[
     list[str] | None,
@@ -21,7 +22,31 @@ Database = Annotated[
     Option(help="postgresql://user@host/name. Default: MDCORE_DATABASE, else a local SQLite file."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-MODELS_HELP = "small, vgg11, resnet18, mobilenet_v2, regnetx_200mf, mnist_fc or mnist_conv."
+Compile = Annotated[
+    bool, Option("--compile", envvar="MDCORE_COMPILE", help="Use torch.compile. Untried on GPUs.")
+]
+OwnModels = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        metavar="MODULE:FACTORY",
+        help="Let jobs train this model of your own. May be repeated. Default: MDCORE_MODELS.",
+    ),
+]
+MODELS_HELP = (
+    "small, vgg11, resnet18, mobilenet_v2, regnetx_200mf, mnist_fc, mnist_conv, "
+    "or your own as package.module:factory."
+)
+METHODS_HELP = "md, nmd, or one of the baselines sgd, adamw and muon."
+
+
+def offer(models: list[str] | None) -> list[str]:
+    """Make these the own models of this process and of those that it starts."""
+    from mdcore.deep.catalog import offered_models
+
+    if models:
+        os.environ["MDCORE_MODELS"] = ",".join(models)
+    return offered_models()
 
 
 def overrides(assignments: list[str] | None, **options: Any) -> dict[str, Any]:

@@ -12,12 +12,16 @@ from mdcore.cli import settings as options
 from mdcore.cli.progress import progress_bar, stages
 
 if TYPE_CHECKING:
+    from mdcore.data.images import Images
     from mdcore.deep.results import Result
     from mdcore.deep.training import Progress, Training
 
 
 def train(
-    dataset: options.Dataset = "cifar10",
+    dataset: Annotated[
+        str | None,
+        Option(help="cifar10, mnist, imagenet or folder. Default: cifar10 if --data fits it."),
+    ] = None,
     data: Annotated[
         Path | None, Option(help="A folder or an archive. Default: the stored set, or a download.")
     ] = None,
@@ -25,7 +29,7 @@ def train(
     recipe: options.Recipe = None,
     p: Annotated[float, Option("--p", help="The norm, above 1.")] = 2.0,
     beta: Annotated[float | None, Option(help="The potential's degree. Default: p.")] = None,
-    method: Annotated[str, Option(help="md or nmd.")] = "md",
+    method: Annotated[str, Option(help=options.METHODS_HELP)] = "md",
     seed: Annotated[int, Option(help="Of the start, the order and the augmentation.")] = 0,
     epochs: options.Epochs = None,
     lr: Annotated[float | None, Option(help="The peak step size. Default: the recipe's.")] = None,
@@ -37,27 +41,27 @@ def train(
     ] = None,
     restart: Annotated[bool, Option("--restart", help="Ignore an earlier checkpoint.")] = False,
     as_json: options.AsJson = False,
+    compiled: options.Compile = False,
 ) -> None:
     """Train a network with mirror descent. The same command resumes an interrupted run."""
-    from mdcore.data.image_store import load_images
     from mdcore.deep import recipes
     from mdcore.paths import home
 
     given = {"p": p, "beta": beta, "method": method, "seed": seed, "epochs": epochs, "lr": lr}
     values = options.overrides(assignments, **given, batch_size=batch_size)
-    settings = recipes.recipe(dataset, model, recipe, **values)
+    settings = recipes.recipe(dataset or "cifar10", model, recipe, **values)
 
     from mdcore.deep.checkpoints import UnusableCheckpointError
     from mdcore.deep.hardware import choose_device
     from mdcore.deep.memory import keep_freed_memory
     from mdcore.deep.training import Training
 
-    choose_device(device)
+    device = str(choose_device(device))
     keep_freed_memory()
     folder = out or home() / "runs"
     folder.mkdir(parents=True, exist_ok=True)
-    with stages("Reading the images") as progress:
-        images = load_images(settings.dataset, data, progress)
+    images = _images(settings.dataset, data, any_kind=dataset is None)
+    settings = recipes.recipe(images.dataset, model, recipe, **values)
     for note in images.notes:
         print(note, file=sys.stderr)
     with progress_bar() as bar:
@@ -66,7 +70,7 @@ def train(
         def show(now: "Progress") -> None:
             bar.update(task, completed=now.done, description=now.describe(settings.epochs))
 
-        training = Training(settings, images, device, show)
+        training = Training(settings, images, device, show, compiled)
         checkpoint = folder / f"{training.name}.safetensors"
         if checkpoint.exists() and not restart:
             try:
@@ -80,6 +84,19 @@ def train(
     result.save(checkpoint.with_suffix(".json"))
     report = _report(result, checkpoint)
     print(json.dumps(report, allow_nan=False) if as_json else _as_text(result, checkpoint))
+
+
+def _images(dataset: str, data: Path | None, any_kind: bool) -> "Images":
+    from mdcore.data.image_store import load_images
+    from mdcore.data.images import OtherImagesError
+
+    with stages("Reading the images") as progress:
+        try:
+            return load_images(dataset, data, progress)
+        except OtherImagesError:
+            if not (any_kind and data and data.is_dir()):
+                raise
+            return load_images("folder", data, progress)
 
 
 def _say(text: str) -> None:

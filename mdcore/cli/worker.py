@@ -4,12 +4,14 @@ import os
 import signal
 import sys
 import threading
-import time
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Option
 
 from mdcore.cli import settings as options
+
+if TYPE_CHECKING:
+    from mdcore.jobs.worker import Worker
 
 _FAREWELL = 3.0  # seconds for handing a job back, after which others recover it instead
 
@@ -20,6 +22,8 @@ def worker(
     name: Annotated[str | None, Option(help="Unique, and the same after a restart.")] = None,
     lease: Annotated[float, Option(help="Seconds of silence before others take its job.")] = 30,
     supervised: Annotated[bool, Option("--supervised", hidden=True)] = False,
+    models: options.OwnModels = None,
+    compiled: options.Compile = False,
 ) -> None:
     """Take queued jobs for one device. Stopping it leaves its job resumable."""
     stop = threading.Event()
@@ -29,22 +33,58 @@ def worker(
     from mdcore.deep.memory import keep_freed_memory
     from mdcore.jobs.worker import Worker
 
-    if device != "cpu" and not supervised:  # Otherwise torch loads with the first job.
+    for model in options.offer(models):
+        from mdcore.deep.factories import find
+
+        find(model)
+    if device != "cpu":  # Otherwise torch loads with the first job.
         from mdcore.deep.hardware import choose_device
 
         device = str(choose_device(device))
     keep_freed_memory()
-    running = Worker(device, name, database, lease)
-    running.start()
+    running = Worker(device, name, database, lease, compiled)
+    if supervised:
+        _start_in_turn(running, stop)
+    else:
+        running.start()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     print(f"The worker {running.name} takes {running.kind} jobs.", file=sys.stderr, flush=True)
     while not stop.is_set():
-        time.sleep(0.1)
+        if running.device_lost.wait(0.1):
+            _start_anew(supervised)
     farewell = threading.Thread(target=running.hand_back, daemon=True)
     farewell.start()
     farewell.join(_FAREWELL)
     os._exit(0)  # An ordinary exit would wait for the job to end.
+
+
+def _start_in_turn(running: "Worker", stop: threading.Event) -> None:
+    """Two servers with one MDCORE_HOME share a queue, and one worker for each device."""
+    from mdcore.jobs.worker import NamesakeError
+
+    said = False
+    while not stop.is_set():
+        try:
+            running.start()
+        except NamesakeError:
+            if not said:
+                print(
+                    f"The worker {running.name} is already running, and takes this server's jobs "
+                    "too. This server's own takes over when it stops.",
+                    file=sys.stderr,
+                )
+            said = True
+        else:
+            return
+    os._exit(0)
+
+
+def _start_anew(supervised: bool) -> NoReturn:
+    print("The GPU has faulted. The worker starts anew.", file=sys.stderr, flush=True)
+    if supervised:
+        os._exit(3)
+    os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
 def _serve_parent(stop: threading.Event) -> None:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from mdcore.data.images import Images, Split
+from mdcore.data.images import DATASETS, Images, OtherImagesError, Split
 from mdcore.data.listing import walk
 from mdcore.data.sheet import listing
 from mdcore.notation import plural
@@ -20,6 +20,7 @@ SUFFIXES = {
     *(".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".pnm"),
 }
 _TRAIN, _TEST = ("train", "training"), ("test", "testing", "val", "valid", "validation")
+_HELD_OUT = 5
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 LAYOUT = "train/<class>/<image> and test/<class>/<image> (or val/)"
 
@@ -57,7 +58,8 @@ def sort_into_classes(paths: Iterable[P]) -> Sorted[P]:
     if not all(used):
         missing = "test" if used[0] else "training"
         advice = " ".join([f"Arrange them as {LAYOUT}.", *notes])
-        raise ValueError(f"Found no {missing} images in class folders. {advice}")
+        kind = ValueError if used[1] else OtherImagesError
+        raise kind(f"Found no {missing} images in class folders. {advice}")
     train, test = _by_class(*(folders[name] for name in used))
     if unknown := sorted(test.keys() - train.keys()):
         raise ValueError(f"The test class {unknown[0]!r} has no training images. Check its name.")
@@ -97,11 +99,49 @@ def _notes(unread: list[P], loose: list[P], spare: list[str]) -> tuple[str, ...]
     return tuple(notes)
 
 
+def _with_a_part_held_out(paths: list[Path]) -> Sorted[Path]:
+    """For <class>/<image>, or train/<class>/<image>, with no test images."""
+    images = [path for path in paths if path.suffix.lower() in SUFFIXES]
+    depth = 0  # of the class folders: the first at which the images' folders differ
+    while len({path.parts[depth] for path in images if len(path.parts) > depth + 1}) == 1:
+        depth += 1
+    by_folder: dict[str, list[Path]] = {}
+    for path in images:
+        if len(path.parts) > depth + 1:
+            by_folder.setdefault(path.parts[depth].strip(), []).append(path)
+    if not by_folder:
+        raise ValueError("Put the images of each class in a folder of its own, for two or more.")
+    (by_class,) = _by_class(by_folder)
+    classes, random = tuple(sorted(by_class)), np.random.RandomState(0)
+    splits: list[tuple[list[Path], list[int]]] = [([], []), ([], [])]
+    for label, name in enumerate(classes):
+        if len(files := by_class[name]) < 2:
+            raise ValueError(f"The class {name!r} needs two images, to train on and to test.")
+        for file, place in zip(files, random.permutation(len(files)), strict=True):
+            chosen, labels = splits[int(place % _HELD_OUT == 0)]
+            chosen.append(file)
+            labels.append(label)
+    loose = [path for path in images if len(path.parts) <= depth + 1]
+    unread = [
+        path
+        for path in {*paths} - {*images}
+        if len(path.parts) > depth + 1 and path.name.lower() not in _SYSTEM_FILES
+    ]
+    held = f"There is no test folder, so one in {_HELD_OUT} images of each class is held out."
+    return Sorted(classes, splits, (held, *_notes(unread, loose, [])))
+
+
 def list_streamed(dataset: str, folder: Path) -> Images:
     """The images stay on disk."""
     if not folder.is_dir():
         raise ValueError(f"{dataset} streams from a folder with {LAYOUT}, and {folder} is none.")
-    found = sort_into_classes(path.relative_to(folder) for path in walk(folder))
+    paths = [path.relative_to(folder) for path in walk(folder)]
+    try:
+        found = sort_into_classes(paths)
+    except OtherImagesError:
+        if not DATASETS[dataset].scaled_once:
+            raise
+        found = _with_a_part_held_out(paths)
     train, test = (
         Split(np.array([str(folder / file) for file in files], object), np.array(labels, np.int64))
         for files, labels in found.splits

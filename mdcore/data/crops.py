@@ -29,9 +29,9 @@ def _cut(
     return np.asarray(image.resize((side, side), Image.Resampling.BILINEAR, box))
 
 
-def centre(path: str, side: int) -> np.ndarray:
+def centre(path: str, side: int, share: float = _CENTRE) -> np.ndarray:
     with _opened(path) as image:
-        length = _CENTRE * min(image.size)
+        length = share * min(image.size)
         return _cut(image, side, length, length, 0.5, 0.5)
 
 

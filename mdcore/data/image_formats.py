@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from mdcore.data import class_folders
-from mdcore.data.images import DATASETS, Images, Split
+from mdcore.data.images import DATASETS, Images, OtherImagesError, Split
 from mdcore.data.listing import Listing, content, is_archive, list_files
 from mdcore.data.pixels import as_seen
 from mdcore.tasks import Report
@@ -156,9 +156,9 @@ class _Decoder:
             try:
                 with Image.open(io.BytesIO(content(file))) as image:
                     if image.size != (size, size):
-                        raise ValueError(
+                        raise OtherImagesError(
                             f"{name} is {image.width} × {image.height}, but {self.spec.title} is "
-                            f"{size} × {size}. The data set imagenet takes images of any size."
+                            f"{size} × {size}. The data sets folder and imagenet take any size."
                         )
                     self.jpeg |= image.format == "JPEG"
                     converted = as_seen(image, "RGB" if channels == 3 else "L")

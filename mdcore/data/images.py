@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 from mdcore import checks
 
 
+class OtherImagesError(ValueError):
+    """Class folders that only the data set "folder" takes."""
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Mean and standard deviation are by channel, on the scale 0–255."""
@@ -21,7 +25,8 @@ class Dataset:
     mean: tuple[float, ...]
     std: tuple[float, ...]
     counts: tuple[int, int]  # of training and test images
-    streamed: bool = False
+    streamed: bool = False  # Its images stay in their files, and may have any size.
+    scaled_once: bool = False  # A run scales them all at its start, and holds them in memory.
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -29,6 +34,7 @@ class Dataset:
 
 
 _OBJECTS = "airplane automobile bird cat deer dog frog horse ship truck"
+_PHOTOGRAPHS = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 DATASETS = {
     "cifar10": Dataset(
         "CIFAR-10",
@@ -43,10 +49,12 @@ DATASETS = {
         "ImageNet",
         224,
         (),
-        (123.675, 116.28, 103.53),
-        (58.395, 57.12, 57.375),
+        *_PHOTOGRAPHS,
         (1_281_167, 50_000),
         streamed=True,
+    ),
+    "folder": Dataset(
+        "Your image folder", 32, (), *_PHOTOGRAPHS, (0, 0), streamed=True, scaled_once=True
     ),
 }
 
@@ -64,7 +72,10 @@ class DataRecord:
     def __post_init__(self) -> None:
         # Result files come from anywhere, and these two go into figures, tables and file names.
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 ()-]{0,59}", self.title):
-            raise ValueError(f"{self.title!r} is not the title of a data set.")
+            raise ValueError(
+                f"{self.title!r} is not the title of a data set: that is up to 60 plain letters, "
+                "digits, spaces, hyphens and brackets."
+            )
         if not re.fullmatch(r"[0-9a-f]{32}", self.fingerprint):
             raise ValueError("A fingerprint is 32 hexadecimal digits.")
 
@@ -120,8 +131,8 @@ class Images:
     @property
     def title(self) -> str:
         spec = DATASETS[self.dataset]
-        if self.streamed:
-            return spec.title if len(self.classes) == 1000 else f"{len(self.classes)} class folders"
+        if self.dataset == "imagenet" and len(self.classes) == 1000:
+            return spec.title
         if self.classes != spec.classes:
             return f"{len(self.classes)} class folders"
         return spec.title + " (JPEG copy)" * self.jpeg

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from mdcore.deep.recipes import Settings
 
 Batch: TypeAlias = tuple[Tensor, Tensor]
 _FINAL_SIZE_FROM = 0.8  # the share of the epochs after which streamed images grow
+_MOST_BYTES = 8e9  # of a split that is scaled once
 
 
 class Batches:
@@ -29,9 +31,28 @@ class Batches:
         self._mean, self._std = (torch.tensor(v, device=device) for v in (mean, std))
         self._train_labels = torch.tensor(images.train.labels, device=device)
         self._test_labels = torch.tensor(images.test.labels, device=device)
-        if not images.streamed:
-            self._train = torch.from_numpy(images.train.items).to(device)
-            self._test = torch.from_numpy(images.test.items).to(device)
+        self._streamed = spec.streamed and not spec.scaled_once
+        if not self._streamed:
+            self._train, self._test = (self._held(split) for split in (images.train, images.test))
+
+    def _held(self, split: Split) -> Tensor:
+        if not self.images.streamed:
+            return torch.from_numpy(split.items).to(self.device)
+        side = self.settings.resolution
+        if (size := len(split) * side**2 * 3) > _MOST_BYTES:
+            raise ValueError(
+                f"At {side} × {side} these images take {size / 1e9:.0f} GB. Lower resolution or "
+                "train_images, or stream them from disk as the data set imagenet."
+            )
+        pixels = np.empty((len(split), side, side, 3), np.uint8)
+        pool = ThreadPoolExecutor(torch.get_num_threads())
+        try:
+            squares = pool.map(partial(crops.centre, side=side, share=1), split.items)
+            for index, square in enumerate(squares):
+                pixels[index] = square
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return torch.from_numpy(pixels).to(self.device)
 
     def train(self, epoch: int) -> Iterator[Batch]:
         """`epoch` counts from 0."""
@@ -40,7 +61,7 @@ class Batches:
         order = random.permutation(len(split))[: self.steps * self.size].reshape(self.steps, -1)
         draws = torch.tensor(random.rand(*order.shape, 5), dtype=torch.float32, device=self.device)
         picks = torch.tensor(order, device=self.device)
-        if self.images.streamed:
+        if self._streamed:
             late = epoch >= _FINAL_SIZE_FROM * settings.epochs
             side = settings.final_resolution if late else settings.resolution
             source = self._stream(split, list(order), side, epoch)
@@ -51,7 +72,7 @@ class Batches:
 
     def test(self) -> Iterator[Batch]:
         split, size = self.images.test, self.size
-        if self.images.streamed:
+        if self._streamed:
             groups = np.split(np.arange(len(split)), range(size, len(split), size))
             source = self._stream(split, groups, self.settings.test_resolution, None)
         else:

@@ -1,5 +1,11 @@
-"""The networks by name. Listing them does not load torch."""
+"""The networks by name: ours, and people's own as package.module:factory.
 
+A name is only text until `build_model` gets it. Listing names does not load torch.
+"""
+
+import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -18,25 +24,64 @@ class Model:
 
 # Each name is a function in networks.py.
 MODELS = {
-    "small": Model("Small", ("cifar10", "mnist")),
-    "vgg11": Model("VGG-11", ("cifar10",)),
-    "resnet18": Model("ResNet-18", ("cifar10", "imagenet")),
-    "mobilenet_v2": Model("MobileNet-v2", ("cifar10", "imagenet")),
-    "regnetx_200mf": Model("RegNetX-200MF", ("cifar10",)),
+    "small": Model("Small", ("cifar10", "mnist", "folder")),
+    "vgg11": Model("VGG-11", ("cifar10", "folder")),
+    "resnet18": Model("ResNet-18", ("cifar10", "imagenet", "folder")),
+    "mobilenet_v2": Model("MobileNet-v2", ("cifar10", "imagenet", "folder")),
+    "regnetx_200mf": Model("RegNetX-200MF", ("cifar10", "folder")),
     "mnist_fc": Model("Fully connected", ("mnist",)),
     "mnist_conv": Model("Convolutional", ("mnist",)),
 }
+
+RECORDED = "recorded:"  # begins the name of a network that was trained in someone's own loop
+_DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 
 
 def models_for(dataset: str) -> list[str]:
     return [name for name, model in MODELS.items() if dataset in model.datasets]
 
 
-def build_model(name: str, dataset: str = "cifar10", classes: int | None = None) -> "nn.Module":
+def is_own(name: object) -> bool:
+    return isinstance(name, str) and ":" in name
+
+
+def model_name(name: str, dataset: str) -> str:
+    """The checked name of a network for that data set."""
+    if not is_own(name):
+        return checks.spelled(f"The model for {dataset}", name, models_for(dataset))
+    if len(name) > 120 or not re.fullmatch(f"{_DOTTED}:{_DOTTED}", name) or ".py:" in name:
+        raise ValueError(
+            "Name your own model as package.module:factory, such as nets:wide for the function "
+            f"wide in nets.py, not as {name!r}."
+        )
+    return name
+
+
+def model_title(name: str) -> str:
+    return name.removeprefix(RECORDED) if is_own(name) else MODELS[name].title
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Ours as they are listed, then people's own by the alphabet."""
+    found = set(names)
+    return [name for name in MODELS if name in found] + sorted(found - MODELS.keys())
+
+
+def offered_models() -> list[str]:
+    """People's own that this server or worker was started with."""
+    names = os.environ.get("MDCORE_MODELS", "").replace(",", " ").split()
+    if plain := [name for name in names if not is_own(name)]:
+        raise ValueError(f"Offer a model of your own as package.module:factory, not {plain[0]!r}.")
+    return [model_name(name, "folder") for name in dict.fromkeys(names)]
+
+
+def build_model(
+    name: str, dataset: str = "cifar10", classes: int | None = None, size: int | None = None
+) -> "nn.Module":
     """A newly initialized network, in its variant for that data set's images."""
-    from mdcore.deep import networks
+    from mdcore.deep import factories, networks
 
     dataset = checks.spelled("dataset", dataset, DATASETS)
-    name = checks.spelled(f"The model for {dataset}", name, models_for(dataset))
-    spec = DATASETS[dataset]
-    return getattr(networks, name)(classes or len(spec.classes) or 1000, len(spec.mean), spec.size)
+    name, spec = model_name(name, dataset), DATASETS[dataset]
+    shape = classes or len(spec.classes) or 1000, len(spec.mean), size or spec.size
+    return factories.build(name, *shape) if is_own(name) else getattr(networks, name)(*shape)

@@ -28,6 +28,11 @@ def _checksum(note: str, tensors: dict[str, Tensor]) -> str:
     return digest.hexdigest()
 
 
+def _apart(tensor: Tensor) -> Tensor:
+    """A copy, since safetensors refuses tied weights."""
+    return tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     """`model` and `optimizer` are state dicts, and `run` is anything that JSON holds."""
@@ -48,7 +53,7 @@ class Checkpoint:
             "groups": self.optimizer["param_groups"],
             "potentials": potentials,
         }
-        packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+        packed = {name: _apart(tensor) for name, tensor in tensors.items()}
         text = json.dumps(note)
         with replacing(path) as temporary:
             temporary.write_bytes(save(packed, {"mdcore": text, "sha256": _checksum(text, packed)}))
@@ -75,6 +80,9 @@ class Checkpoint:
             for index, potential in note["potentials"].items()
         }
         for name, tensor in tensors.items():
-            part, *keys = name.split("/")
-            (model if part == "model" else state[int(keys[0])])[keys[-1]] = tensor
+            if name.startswith("model/"):
+                model[name.removeprefix("model/")] = tensor
+            else:
+                _, index, key = name.split("/")
+                state[int(index)][key] = tensor
         return cls(model, {"state": state, "param_groups": note["groups"]}, note["run"])

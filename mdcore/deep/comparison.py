@@ -4,13 +4,13 @@ import csv
 import io
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
 from mdcore.data.images import DataRecord
-from mdcore.deep.catalog import MODELS
-from mdcore.deep.recipes import Settings
+from mdcore.deep.catalog import in_order, model_title
+from mdcore.deep.recipes import BASELINES, OWN_LOOP, Settings
 from mdcore.deep.recorded import published_accuracies, recorded_results
 from mdcore.deep.results import Result
 
@@ -28,7 +28,20 @@ class Column(NamedTuple):
     def of(cls, settings: Settings) -> "Column":
         return cls(settings.method, settings.p, settings.beta)
 
+    @property
+    def is_baseline(self) -> bool:
+        return self.method not in ("md", "nmd")
+
+    def order(self) -> tuple[bool, "Column"]:
+        return self.is_baseline, self
+
+    def as_row(self) -> dict[str, Any]:
+        """For a CSV file."""
+        return self._asdict() | ({"p": "", "beta": ""} if self.is_baseline else {})
+
     def __str__(self) -> str:
+        if self.is_baseline:
+            return BASELINES.get(self.method, self.method)
         beta = f", β = {self.beta:g}" * (self.beta != self.p)
         return f"p = {self.p:g}{beta}" + ", N-MD" * (self.method == "nmd")
 
@@ -59,11 +72,11 @@ class AccuracyTable:
 
     @property
     def models(self) -> list[str]:
-        return [model for model in MODELS if any(model == key[0] for key in self.cells)]
+        return in_order(model for model, _ in self.cells)
 
     @property
     def columns(self) -> list[Column]:
-        return sorted({column for _, column in self.cells})
+        return sorted({column for _, column in self.cells}, key=Column.order)
 
     def is_best(self, model: str, column: Column) -> bool:
         """The highest mean of a row that has several."""
@@ -79,13 +92,13 @@ class AccuracyTable:
             cell = self.cells[model, column].text(sign)
             return bold.format(cell) if self.is_best(model, column) else cell
 
-        return [[MODELS[m].title, *(text(m, c) for c in self.columns)] for m in self.models]
+        return [[model_title(m), *(text(m, c) for c in self.columns)] for m in self.models]
 
     def to_csv(self) -> str:
         head = ["source", "model", *Column._fields, "mean_percent", "std_percent", "seeds"]
         rows = (
-            [self.source, model, *column, *vars(cell).values(), self.is_best(model, column)]
-            for (model, column), cell in sorted(self.cells.items())
+            [self.source, model, *c.as_row().values(), *astuple(cell), self.is_best(model, c)]
+            for (model, c), cell in sorted(self.cells.items())
         )
         return _csv([*head, "diverged", "best"], rows)
 
@@ -95,7 +108,7 @@ class AccuracyTable:
             str(column).replace("p =", "$p$ =").replace("β", r"$\beta$") for column in self.columns
         ]
         rows = [["Model", *heads], *self.rows(r"\textbf{{{}}}", r"$\pm$", "--")]
-        head, *body = (" & ".join(row) + r" \\" for row in rows)
+        head, *body = (" & ".join(row).replace("_", r"\_") + r" \\" for row in rows)
         source = self.source.replace("_", r"\_")
         caption = rf"Test accuracy (\%): mean $\pm$ standard deviation (seeds). {source}."
         return "\n".join(
@@ -126,7 +139,8 @@ class Study:
     @property
     def title(self) -> str:
         changed = f" with {self.overrides}" * bool(self.overrides)
-        return f"{self.origin}: {self.recipe} recipe{changed}; {self.data}"
+        how = "own loop" if self.recipe == OWN_LOOP else f"{self.recipe} recipe{changed}"
+        return f"{self.origin}: {how}; {self.data}"
 
     def by_column(self, model: str) -> dict[Column, list[Result]]:
         """A model's runs, by seed. Where a seed was run twice, the later run stands."""
@@ -134,12 +148,20 @@ class Study:
         for run in self.runs.values():
             if run.settings.model == model:
                 found.setdefault(Column.of(run.settings), {})[run.settings.seed] = run
-        return {c: [found[c][seed] for seed in sorted(found[c])] for c in sorted(found)}
+        return {
+            c: [found[c][seed] for seed in sorted(found[c])]
+            for c in sorted(found, key=Column.order)
+        }
+
+    def repeats(self) -> int:
+        """How many runs a later one with the same model, optimizer and seed stands in for."""
+        every = [run.settings for run in self.runs.values()]
+        return len(every) - len({(s.model, Column.of(s), s.seed) for s in every})
 
     def table(self) -> AccuracyTable:
         cells = {
             (model, column): _cell(runs)
-            for model in MODELS
+            for model in {run.settings.model for run in self.runs.values()}
             for column, runs in self.by_column(model).items()
         }
         return AccuracyTable(self.title, cells)
@@ -164,8 +186,8 @@ class Study:
         return _csv(
             ["source", "model", *Column._fields, "seed", *head],
             (
-                [self.title, r.settings.model, *Column.of(r.settings), r.settings.seed, *values]
-                for r, values in rows
+                [self.title, s.model, *Column.of(s).as_row().values(), s.seed, *values]
+                for s, values in ((run.settings, values) for run, values in rows)
             ),
         )
 

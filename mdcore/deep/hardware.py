@@ -1,26 +1,47 @@
 """The device that a network trains on, and the precision that is fastest there."""
 
+import logging
+import platform
 import re
 
+import numpy as np
 import torch
+
+import mdcore
+from mdcore import gpus
+
+_log = logging.getLogger(__name__)
 
 
 def training_devices() -> list[str]:
-    """This machine's devices, the fastest kind first."""
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    return [*gpus, *["mps"] * torch.backends.mps.is_available(), "cpu"]
+    """This machine's working devices, the fastest kind first."""
+    return [*gpus.working(), "cpu"]
 
 
 def choose_device(name: str) -> torch.device:
-    available, wanted = training_devices(), name.lower()
+    """A device on which a kernel has just run. "auto" passes over the others, and says so."""
+    listed, wanted = [*gpus.listed(), "cpu"], name.lower()
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", wanted):
         raise ValueError(f"device must be auto, cpu, mps, cuda or cuda:N, not {name!r}.")
-    wanted = {"auto": available[0], "cuda": "cuda:0"}.get(wanted, wanted)
-    if wanted not in available:
+    if wanted == "auto":
+        for gpu in listed[:-1]:
+            if not (cause := gpus.fault(gpu)):
+                return torch.device(gpu)
+            _log.warning("%s Taking the next device, or else the CPU.", gpus.complaint(gpu, cause))
+        return torch.device("cpu")
+    wanted = "cuda:0" if wanted == "cuda" else wanted
+    if wanted not in listed:
         raise ValueError(
-            f"The device {wanted} is not available. This machine has: {', '.join(available)}."
+            f"The device {wanted} is not available. This machine has: {', '.join(listed)}."
         )
+    if cause := gpus.fault(wanted):
+        raise ValueError(gpus.complaint(wanted, cause))
     return torch.device(wanted)
+
+
+def choose_layout(device: torch.device) -> torch.memory_format:
+    """Channels last is faster, but on MPS batch norm's gradient is then wrong (pytorch#181411)."""
+    return torch.contiguous_format if device.type == "mps" else torch.channels_last
 
 
 def choose_precision(name: str, device: torch.device) -> str:
@@ -41,3 +62,12 @@ def describe(device: torch.device) -> str:
         threads, kind = torch.get_num_threads(), torch.backends.cpu.get_cpu_capability()
         return f"cpu: {kind}, {threads} thread{'s' * (threads > 1)}"
     return device.type
+
+
+def versions() -> dict[str, str]:
+    return {
+        "mdcore": mdcore.__version__,
+        "python": platform.python_version(),
+        "torch": str(torch.__version__),
+        "numpy": np.__version__,
+    }

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 
 from mdcore import checks
 from mdcore.data.images import DATASETS
-from mdcore.deep.catalog import models_for
+from mdcore.deep.catalog import model_name, models_for
 
-RECIPES = ("classroom", "short", "paper")
+RECIPES = ("classroom", "short", "fitted", "paper")
+OWN_LOOP = "own"  # as the recipe of a run that was only recorded. Its method may be any name.
+BASELINES = {"sgd": "SGD with momentum", "adamw": "AdamW", "muon": "Muon"}
 _CHOICES = {
-    "recipe": RECIPES,
-    "method": ("md", "nmd"),
+    "recipe": (*RECIPES, OWN_LOOP),
     "schedule": ("triangular", "steps", "constant"),
     "decay_clock": ("epoch", "step"),
     "precision": ("auto", "float32", "bfloat16", "float16"),
@@ -34,7 +36,7 @@ _COUNTS = {
     "test_images": (0, 10**9),
     "translate": (0, 16),
     "cutout": (0, 28),
-    "resolution": (32, 1024),
+    "resolution": (8, 1024),
     "final_resolution": (32, 1024),
     "test_resolution": (32, 1024),
 }
@@ -85,7 +87,9 @@ class Settings:
             object.__setattr__(self, name, value)
 
         checks.choice("dataset", self.dataset, DATASETS)
-        checks.choice(f"The model for {self.dataset}", self.model, models_for(self.dataset))
+        put("model", model_name(self.model, self.dataset))
+        if self.recipe != OWN_LOOP or not re.fullmatch(r"[A-Za-z]\w{0,39}", self.method, re.ASCII):
+            put("method", method_name(self.method))
         for name, options in _CHOICES.items():
             put(name, checks.spelled(name, getattr(self, name), options))
         for name, bounds in _NUMBERS.items():
@@ -95,10 +99,21 @@ class Settings:
         for name in ("standardize", "flip", "mirror_test"):
             if not isinstance(getattr(self, name), bool):
                 raise ValueError(f"{name} must be true or false, not {getattr(self, name)!r}.")
+        if self.method in BASELINES and (self.p, self.beta) != (2, 2):
+            raise ValueError(f"{BASELINES[self.method]} has no p or β. Leave them out.")
         shares = (
             checks.number("A milestone", m, above=0, most=1) for m in np.ravel(self.milestones)
         )
         put("milestones", tuple(shares))
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        """Of the largest images that it trains on, and of those that it tests on."""
+        spec = DATASETS[self.dataset]
+        if spec.streamed and not spec.scaled_once:
+            return max(self.resolution, self.final_resolution), self.test_resolution
+        side = self.resolution if spec.scaled_once else spec.size
+        return side, side
 
     def rate(self, done: float) -> float:
         """The scheduled step size when the share `done` of all steps has been taken."""
@@ -109,13 +124,17 @@ class Settings:
 
     def overrides(self) -> dict[str, Any]:
         """What differs from the recipe, apart from p, the method and the seed."""
+        if self.recipe == OWN_LOOP:
+            return {}
         base = recipe(
             self.dataset, self.model, self.recipe, p=self.p, method=self.method, seed=self.seed
         )
         return {name: value for name, value in asdict(self).items() if value != getattr(base, name)}
 
     def command(self) -> str:
-        """The command that trains with these settings."""
+        """The command that trains with these settings. A loop of one's own has none."""
+        if self.recipe == OWN_LOOP:
+            return ""
         words = [
             f"mdcore train --dataset {self.dataset} --model {self.model} --recipe {self.recipe}",
             f"--p {self.p!r} --method {self.method} --seed {self.seed}",
@@ -131,12 +150,25 @@ class Settings:
         chosen = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) != f.default}
         text = json.dumps(chosen, sort_keys=True) + fingerprint
         digest = hashlib.sha256(text.encode()).hexdigest()
-        run = f"{self.recipe}-{self.method}-p{self.p:g}-seed{self.seed}"
-        return f"{self.dataset}-{self.model}-{run}-{digest[:8]}"
+        rule = self.method + f"-p{self.p:g}" * (self.method in ("md", "nmd"))
+        model = self.model.replace(":", ".")  # Windows allows no colon.
+        return f"{self.dataset}-{model}-{self.recipe}-{rule}-seed{self.seed}-{digest[:8]}"
+
+
+def method_name(name: object) -> str:
+    return checks.spelled("method", name, ("md", "nmd", *BASELINES))
 
 
 _FFCV = {"flip": True, "translate": 2, "cutout": 4, "mirror_test": True}
 _CLASSROOM = {"epochs": 8, "batch_size": 128, "train_images": 10_000}
+_FITTED = {"epochs": 100, "batch_size": 125, "train_images": 10_000, "test_images": 2000}
+_FOLDER = {"batch_size": 32, "resolution": 32, "translate": 2}
+# FFCV's for SGD, and torch's defaults for the other two. None is tuned.
+_BASELINES: dict[str, dict[str, Any]] = {
+    "sgd": {"momentum": 0.9, "weight_decay": 5e-4},
+    "adamw": {"lr": 1e-3, "momentum": 0.9, "weight_decay": 0.01},
+    "muon": {"lr": 1e-3, "momentum": 0.95, "weight_decay": 0.1},
+}
 _MNIST = {"schedule": "steps", "precision": "float32"}
 _MNIST_FC = {**_MNIST, "epochs": 200, "lr": 0.1, "milestones": (0.6, 0.75, 0.9), "decay": 0.1}
 _MNIST_CONV = {**_MNIST, "epochs": 50, "lr": 0.02, "milestones": (0.6, 0.8)}
@@ -148,11 +180,14 @@ def recipes_for(dataset: str, model: str) -> dict[str, dict[str, Any]]:
         return {
             "classroom": {**_FFCV, **_CLASSROOM, "mirror_test": False},
             "short": {**_FFCV, "epochs": 24, "peak": 5 / 24},
+            "fitted": _FITTED,
             "paper": {**_FFCV, "epochs": 400, "peak": 5 / 400},
         }
     if dataset == "mnist":
         paper = _MNIST_FC if model == "mnist_fc" else _MNIST_CONV
         return {"classroom": _CLASSROOM, "short": {**paper, "epochs": 20}, "paper": paper}
+    if dataset == "folder":
+        return {"classroom": {**_FOLDER, "epochs": 8}, "short": {**_FOLDER, "epochs": 24}}
     large = {"epochs": 120, "batch_size": 1024, "lr": 0.5, "peak": 2 / 120}
     return {"paper": {**large, "flip": True, "mirror_test": True}}
 
@@ -166,13 +201,13 @@ def recipe(
     3.0
     """
     dataset = checks.spelled("dataset", dataset, DATASETS)
-    models = models_for(dataset)
-    model = checks.spelled(f"The model for {dataset}", model or models[0], models)
+    model = model_name(model or models_for(dataset)[0], dataset)
     recipes = recipes_for(dataset, model)
     name = checks.spelled(f"The recipe for {dataset}", name or next(iter(recipes)), recipes)
     for key in overrides:
         checks.choice("A setting", key, OVERRIDABLE)
-    values = {**recipes[name], **{key: v for key, v in overrides.items() if v is not None}}
+    given = {key: value for key, value in overrides.items() if value is not None}
+    values = recipes[name] | _BASELINES.get(method_name(given.get("method", "md")), {}) | given
     values.setdefault("beta", values.get("p", 2.0))
     return Settings(dataset, model, name, **values)
 

@@ -11,7 +11,7 @@ from mdcore.data.images import DataRecord
 from mdcore.deep.recipes import Settings
 from mdcore.files import replacing
 
-VERSION = 1
+VERSION = 2  # adds `start`, and allows other models, methods and kinds of layer
 BINS = 100
 PRUNED_SHARES = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 MAX_BYTES = 20_000_000
@@ -75,10 +75,11 @@ class Layer:
     name: str
     shape: tuple[int, ...]
     weights: Magnitudes
+    start: Magnitudes | None = None
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"(conv|linear) \d{1,4}", self.name):
-            raise ValueError(f"A layer's name is conv or linear and a number, not {self.name!r}.")
+        if not re.fullmatch(r"[a-z]{1,12} \d{1,5}", self.name):
+            raise ValueError(f"A layer's name is its kind and a number, not {self.name!r}.")
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ class Result:
     epochs: tuple[Epoch, ...]
     layers: tuple[Layer, ...]
     pruning: tuple[Pruned, ...]
+    start: Magnitudes | None = None  # the weights before the first step
 
     __pydantic_config__: ClassVar[dict[str, bool]] = {"allow_inf_nan": False}
 
@@ -132,7 +134,9 @@ class Result:
         return sum(epoch.seconds for epoch in self.epochs)
 
     def to_json(self) -> str:
-        stored = {"format": "mdcore-result", "version": VERSION, **asdict(self)}
+        """A result with no `start` is one of version 1, and stays so."""
+        fields = asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if v is not None})
+        stored = {"format": "mdcore-result", "version": VERSION if self.start else 1, **fields}
         return json.dumps(stored, separators=(",", ":"), allow_nan=False) + "\n"
 
     def save(self, path: str | Path) -> None:
@@ -151,7 +155,7 @@ class Result:
             raise ValueError("This is not a result file: it is not complete JSON.") from None
         if not isinstance(stored, dict) or stored.get("format") != "mdcore-result":
             raise ValueError("This is not a result file. Use the file that mdcore train writes.")
-        if stored.get("version") != VERSION:
+        if stored.get("version") not in (1, VERSION):
             raise ValueError(f"This result has version {stored.get('version')!r}: upgrade mdcore.")
         try:
             return TypeAdapter(cls).validate_python(stored)

@@ -1,7 +1,6 @@
 """The training loop."""
 
 import math
-import platform
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -9,18 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-import mdcore
 from mdcore.data.images import Images
-from mdcore.deep import hardware, weights
+from mdcore.deep import capacity, hardware, weights
 from mdcore.deep.batches import Batches
-from mdcore.deep.catalog import build_model
+from mdcore.deep.catalog import is_own
 from mdcore.deep.checkpoints import Checkpoint, UnusableCheckpointError
-from mdcore.deep.recipes import Settings, recipe
-from mdcore.deep.results import PRUNED_SHARES, Epoch, Pruned, Result, rounded
-from mdcore.optim import MirrorDescent
+from mdcore.deep.learner import Learner, compiler_explained, seeded
+from mdcore.deep.recipes import OWN_LOOP, Settings, recipe
+from mdcore.deep.results import Epoch, Result, rounded
 
 _REPORT_EVERY = 0.25  # seconds
 _LOST = 10  # A run that ends at this many times the loss of guessing has diverged.
@@ -43,7 +40,10 @@ class Progress:
 
 
 class Training:
-    """One run, an epoch at a time. `progress` is called several times a second, and may raise."""
+    """One run, an epoch at a time. `progress` is called several times a second, and may raise.
+
+    `compiled` runs the network through `torch.compile`.
+    """
 
     def __init__(
         self,
@@ -51,35 +51,27 @@ class Training:
         images: Images,
         device: str = "auto",
         progress: Callable[[Progress], None] | None = None,
+        compiled: bool = False,
     ) -> None:
+        if settings.recipe == OWN_LOOP:
+            raise ValueError("These settings are of a recorded loop. Run that loop itself.")
         if images.dataset != settings.dataset:
             raise ValueError(f"The settings are for {settings.dataset}, not {images.dataset}.")
         self.settings, self.device = settings, hardware.choose_device(device)
-        self.precision = hardware.choose_precision(settings.precision, self.device)
+        if self.device.type == "cuda":
+            torch.backends.cudnn.benchmark = True
         images = images.subset(settings.train_images, settings.test_images, settings.subset_seed)
         self.data = images.record()
-        self.batches = Batches(images, settings, self.device)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(settings.seed)
-            self.model = build_model(settings.model, settings.dataset, len(images.classes))
-        self.model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.optimizer = MirrorDescent(
-            self.model.parameters(),
-            settings.lr,
-            settings.p,
-            settings.beta,
-            normalized=settings.method == "nmd",
-            decay=settings.decay if settings.decay_clock == "step" else 0.0,
-            min_loss=settings.min_loss,
-            momentum=settings.momentum,
-            weight_decay=settings.weight_decay,
-        )
-        self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "float16")
+        with capacity.explained(self.device, "Lower train_images, or free the device's memory."):
+            self.batches = Batches(images, settings, self.device)
+            capacity.check_batch(settings, self.data.classes, self.device, self.batches.size)
+            self._learner = learner = Learner(settings, self.data.classes, self.device, compiled)
+        self.model, self.optimizer = learner.model, learner.optimizer
+        self.precision, self.scaler = learner.precision, learner.scaler
+        self._watch = weights.Watch(self.model, settings.p)
         self.epochs: list[Epoch] = []
         self.cause = ""  # why the run diverged
         self._progress, self._reported = progress, 0.0
-        if self.device.type == "cuda":
-            torch.backends.cudnn.benchmark = True
 
     @property
     def name(self) -> str:
@@ -92,13 +84,18 @@ class Training:
     def run_epoch(self) -> None:
         """If this is interrupted, go on from a checkpoint: the weights are then mid-epoch."""
         begun, number = time.perf_counter(), len(self.epochs) + 1
-        loss, accuracy = self._fit(number - 1)
-        finite = math.isfinite(loss) and all(w.isfinite().all() for w in self.model.parameters())
-        test_loss, test_accuracy = self._test(number, "testing") if finite else (math.nan, 0.0)
+        with (
+            capacity.explained(self.device, "See what else uses it, or lower batch_size."),
+            compiler_explained(),
+            seeded(_seed_of_epoch(self.settings.seed, number), self.device),  # as for dropout
+        ):
+            loss, accuracy = self._fit(number - 1)
+            finite = math.isfinite(loss) and weights.all_finite(self.model)
+            test_loss, test_accuracy = self._test(number, "testing") if finite else (math.nan, 0.0)
         if not math.isfinite(test_loss):
             self.cause = f"The loss or the weights overflowed in epoch {number}. Lower lr."
             return
-        sizes = weights.magnitudes(weights.weight_layers(self.model).values(), self.settings.p)
+        sizes = self._watch.overall()
         fit, test = (rounded(loss), rounded(accuracy)), (rounded(test_loss), rounded(test_accuracy))
         self.epochs.append(Epoch(number, *fit, *test, rounded(time.perf_counter() - begun), sizes))
         if self.over and loss > _LOST * math.log(self.data.classes):
@@ -112,14 +109,7 @@ class Training:
         self.model.train()
         for step, (x, y) in enumerate(self.batches.train(epoch), 1):
             rate = settings.rate((epoch + (step - 0.5) / steps) / settings.epochs)
-            self.optimizer.param_groups[0]["lr"] = rate / slowing
-            logits = self._logits(x)
-            loss = cross_entropy(logits, y, label_smoothing=settings.label_smoothing)
-            self.optimizer.zero_grad()
-            self.scaler.scale(loss).backward()
-            self.scaler.step(self.optimizer, loss=loss.detach())
-            self.scaler.update()
-            totals += torch.stack([loss.detach(), (logits.argmax(1) == y).float().mean()])
+            totals += self._learner.step(x, y, rate / slowing)
             if self._due():
                 mean_loss, accuracy = (totals / step).tolist()
                 if not math.isfinite(mean_loss):
@@ -133,21 +123,15 @@ class Training:
         self.model.eval()
         totals = torch.zeros(2, device=self.device)
         for x, y in self.batches.test():
-            logits = self._logits(x)
+            logits = self._learner.logits(x)
             if self.settings.mirror_test:
-                logits = (logits + self._logits(x.flip(3))) / 2
+                logits = (logits + self._learner.logits(x.flip(3))) / 2
             loss = cross_entropy(logits, y, reduction="sum")
             totals += torch.stack([loss, (logits.argmax(1) == y).float().sum()])
             if self._due():
                 self._report(done, phase)
         total_loss, correct = totals.tolist()
         return total_loss / self.data.test, correct / self.data.test
-
-    def _logits(self, x: Tensor) -> Tensor:
-        if self.precision == "float32":
-            return self.model(x)
-        with torch.autocast(self.device.type, getattr(torch, self.precision)):
-            return self.model(x).float()
 
     def _due(self) -> bool:
         return time.monotonic() >= self._reported + _REPORT_EVERY
@@ -162,10 +146,10 @@ class Training:
 
     def result(self) -> Result:
         """Once the run is over: describe the layers, and test the network under pruning."""
-        pruning = []
-        for share in () if self.cause else PRUNED_SHARES:
-            with weights.pruned(self.model, share):
-                pruning.append(Pruned(share, rounded(self._test(len(self.epochs), "pruning")[1])))
+
+        def accuracy() -> float:
+            return self._test(len(self.epochs), "pruning")[1]
+
         return Result(
             settings=self.settings,
             data=self.data,
@@ -174,16 +158,12 @@ class Training:
             command=self.settings.command(),
             device=hardware.describe(self.device),
             precision=self.precision,
-            versions={
-                "mdcore": mdcore.__version__,
-                "python": platform.python_version(),
-                "torch": str(torch.__version__),
-                "numpy": np.__version__,
-            },
+            versions=hardware.versions(),
             parameters=sum(w.numel() for w in self.model.parameters()),
             epochs=tuple(self.epochs),
-            layers=() if self.cause else weights.layer_statistics(self.model, self.settings.p),
-            pruning=tuple(pruning),
+            layers=() if self.cause else self._watch.layers(),
+            pruning=() if self.cause else weights.pruning_curve(self.model, accuracy),
+            start=self._watch.start,
         )
 
     def save(self, path: Path) -> None:
@@ -195,6 +175,7 @@ class Training:
             "epochs": [asdict(epoch) for epoch in self.epochs],
             "cause": self.cause,
             "scaler": self.scaler.state_dict(),
+            "layers": self._layers(),
         }
         kept = {**optimizer, "state": {}} if self.over else optimizer
         Checkpoint(self.model.state_dict(), kept, run).save(path)
@@ -209,11 +190,20 @@ class Training:
             raise UnusableCheckpointError(
                 f"{path.name} is a checkpoint of other settings or other data."
             )
+        if run.get("layers", "") != self._layers():
+            raise UnusableCheckpointError(
+                f"The layers of {self.settings.model} have changed since {path.name} was saved."
+            )
         self.model.load_state_dict(stored.model)
         self.optimizer.load_state_dict(stored.optimizer)
         if run["scaler"]:
             self.scaler.load_state_dict(run["scaler"])
         self.epochs, self.cause = [Epoch.from_dict(e) for e in run["epochs"]], run["cause"]
+
+    def _layers(self) -> str:
+        """A description of a person's own network, whose code may change under the same name."""
+        shapes = [tuple(tensor.shape) for tensor in self.model.state_dict().values()]
+        return f"{self.model} {shapes}" if is_own(self.settings.model) else ""
 
     def run(self, checkpoint: Path | None = None) -> Result:
         """Train to the end, from `checkpoint` if it exists, and save it after each epoch."""
@@ -226,10 +216,15 @@ class Training:
         return self.result()
 
 
+def _seed_of_epoch(seed: int, epoch: int) -> int:
+    return int(np.random.SeedSequence([seed, epoch]).generate_state(1)[0])
+
+
 def measure_speed(model: str, images: Images, device: str) -> tuple[float, float]:
     """Seconds to train on one image, and to test one, from a few seconds of each."""
     # A CPU needs seconds for one full batch of a large network, and a job may be waiting.
-    on_cpu = 128 if model == "small" or images.dataset == "mnist" else 8 if images.streamed else 32
+    light = model == "small" or images.dataset == "mnist"
+    on_cpu = 128 if light else 8 if images.dataset == "imagenet" else 32
     size, batches = (on_cpu, 1) if device == "cpu" else (256, 8)
     few = {"batch_size": size, "train_images": max(size * batches, len(images.classes))}
     settings = recipe(images.dataset, model, p=3, test_images=size * batches, **few)

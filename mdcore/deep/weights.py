@@ -1,29 +1,46 @@
-"""Statistics of |w|, and magnitude pruning. Biases and batch norm are left out of both."""
+"""Statistics of |w|, and magnitude pruning. Biases and normalization are left out of both."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from mdcore.deep.results import BINS, Layer, Magnitudes, rounded
+from mdcore.deep.results import BINS, PRUNED_SHARES, Layer, Magnitudes, Pruned, rounded
 
 _KEPT = 0.995  # The histogram ends at this quantile.
+_NORMS = nn.LayerNorm | nn.RMSNorm
+_KINDS: dict[str, Any] = {
+    "conv": nn.modules.conv._ConvNd,
+    "linear": nn.Linear | nn.Bilinear,
+    "embedding": nn.Embedding | nn.EmbeddingBag,
+    "attention": nn.MultiheadAttention,
+    "recurrent": nn.RNNBase | nn.RNNCellBase,
+}
+
+
+def matrices(model: nn.Module) -> dict[str, nn.Parameter]:
+    """Every parameter with two or more axes, once, named by its layer's kind and its order."""
+    found: dict[str, nn.Parameter] = {}
+    for path, w in model.named_parameters():
+        owner, _, name = path.rpartition(".")
+        layer = model.get_submodule(owner.partition("parametrizations")[0].rstrip("."))
+        if w.ndim > 1 and w.numel() and "bias" not in name and not isinstance(layer, _NORMS):
+            kind = next((k for k, types in _KINDS.items() if isinstance(layer, types)), "weight")
+            found[f"{kind} {len(found) + 1}"] = w
+    return found
 
 
 def weight_layers(model: nn.Module) -> dict[str, Tensor]:
-    """The weights of the convolutions and linear layers, named by kind and order."""
-    found = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
-    return {
-        f"{'conv' if isinstance(layer, nn.Conv2d) else 'linear'} {index}": layer.weight.detach()
-        for index, layer in enumerate(found, 1)
-    }
+    return {name: w.detach() for name, w in matrices(model).items()}
 
 
 def _sizes(tensors: Iterable[Tensor]) -> NDArray[np.float32]:
-    return torch.cat([tensor.flatten() for tensor in tensors]).abs().float().cpu().numpy()
+    return torch.cat([tensor.flatten().float().cpu() for tensor in tensors]).abs().numpy()
 
 
 def magnitudes(tensors: Iterable[Tensor], p: float) -> Magnitudes:
@@ -49,9 +66,37 @@ def magnitudes(tensors: Iterable[Tensor], p: float) -> Magnitudes:
     )
 
 
+class Watch:
+    """The sizes of one network's weights, beside those at which it was first seen."""
+
+    def __init__(self, model: nn.Module, p: float) -> None:
+        self._model, self._p = model, p
+        self.start, self._layers_at_start = self.overall(), layer_statistics(model, p)
+
+    def overall(self) -> Magnitudes:
+        return magnitudes(weight_layers(self._model).values(), self._p)
+
+    def layers(self) -> tuple[Layer, ...]:
+        start = {layer.name: layer.weights for layer in self._layers_at_start}
+        now = layer_statistics(self._model, self._p)
+        return tuple(replace(layer, start=start.get(layer.name)) for layer in now)
+
+
 def layer_statistics(model: nn.Module, p: float) -> tuple[Layer, ...]:
     layers = weight_layers(model).items()
     return tuple(Layer(name, tuple(w.shape), magnitudes([w], p)) for name, w in layers)
+
+
+def all_finite(model: nn.Module) -> bool:
+    return all(w.isfinite().all() for w in model.parameters())
+
+
+def pruning_curve(model: nn.Module, accuracy: Callable[[], float]) -> tuple[Pruned, ...]:
+    levels = []
+    for share in PRUNED_SHARES:
+        with pruned(model, share):
+            levels.append(Pruned(share, rounded(accuracy())))
+    return tuple(levels)
 
 
 @contextmanager

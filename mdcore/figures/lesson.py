@@ -71,7 +71,7 @@ def _tangent(results: Results) -> Panel:
 def _histograms() -> list[Panel]:
     study = recorded_studies()[0]
     return [
-        chart_panel(deep.histogram(column, seeds[0].epochs[-1].weights, False), 6)
+        chart_panel(deep.histogram(column, seeds[0].epochs[-1].weights, False, seeds[0].start), 6)
         | {"timeless": True}
         for column, seeds in study.by_column("small").items()
         if column.p in (1.1, 2, 3, 10)

@@ -1,5 +1,6 @@
 """One worker's attempt at one job."""
 
+import contextlib
 import threading
 import time
 import traceback
@@ -10,6 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import sqlalchemy as sa
 
+from mdcore import files, gpus
+from mdcore.deep.catalog import is_own, offered_models
 from mdcore.deep.recipes import Settings
 from mdcore.jobs import database as db
 from mdcore.jobs.job import Live
@@ -30,12 +33,31 @@ class JobError(Exception):
     """Its message is the cause that the job's list shows."""
 
 
+class DeviceLostError(Exception):
+    """After such a fault every CUDA call in this process fails. Only a new process mends it."""
+
+
+def is_lost(device: str) -> bool:
+    return device != "cpu" and bool(gpus.fault(device))
+
+
+def check_offered(model: str) -> None:
+    """A worker runs only the code that it was started with, whatever the database names."""
+    if is_own(model) and model not in offered_models():
+        raise ValueError(
+            f"This worker was not started with --model {model}. Start mdcore serve or mdcore "
+            "worker with it, and retry the job."
+        )
+
+
 class Attempt:
     """`run` trains, in DBOS's thread. The worker's own thread calls `report` meanwhile."""
 
-    def __init__(self, queue: JobQueue, id: str, worker: str, device: str) -> None:
+    def __init__(
+        self, queue: JobQueue, id: str, worker: str, device: str, compiled: bool = False
+    ) -> None:
         self.queue, self.database = queue, queue.database
-        self.id, self.worker, self.device = id, worker, device
+        self.id, self.worker, self.device, self.compiled = id, worker, device, compiled
         self._row = db.jobs.c.id == id
         self._live: Live | None = None
         self._lost = False
@@ -67,11 +89,17 @@ class Attempt:
             if rows and self.id not in _patiently(self.queue.results.ids):
                 self._live = replace(Live(**rows[0].live), phase="starting", seconds_left=None)
                 self._train(Settings(**rows[0].settings))
-        except NotMineError:
-            raise
         except Exception as error:
+            for link in filter(None, (error, error.__context__)):
+                traceback.clear_frames(link.__traceback__)  # They hold the network and the images.
+            if is_lost(self.device):
+                with contextlib.suppress(NotMineError):
+                    self._confirm(f"{self.device} faulted, so the worker starts anew: {error}")
+                raise DeviceLostError from None
+            if isinstance(error, NotMineError):
+                raise
             expected = isinstance(error, ValueError | OSError)
-            cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            cause = files.explained(error) if expected else f"{type(error).__name__}: {error}"
             self._confirm(f"Failed: {cause if expected else traceback.format_exc()}")
             raise JobError(cause[:2000]) from None
 
@@ -81,8 +109,9 @@ class Attempt:
         from mdcore.deep.training import Training
 
         self._confirm(f"Taken by {self.worker}.")
+        check_offered(settings.model)
         images = load_images(settings.dataset, None, self._preparing)
-        training = Training(settings, images, self.device, self._progress)
+        training = Training(settings, images, self.device, self._progress, self.compiled)
         checkpoint = self.database.checkpoint(self.id)
         try:
             if checkpoint.exists():

@@ -2,9 +2,12 @@
 
 import os
 import secrets
+import shutil
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +20,10 @@ from mdcore.paths import home
 VERSION = 1
 # Stored jobs name these. DBOS's default version hashes the source, so upgrades would strand jobs.
 APPLICATION, APPLICATION_VERSION, WORKFLOW = "mdcore", "1", "train"
+FULL_DISK = "The disk that holds MDCORE_HOME is full. Free some space, and the jobs go on."
 _SCHEMA_LOCK = 0x6D64636F7265
+_FILE = "jobs.sqlite"
+_LEAST_FREE = 1_000_000  # bytes
 
 tables = sa.MetaData()
 meta = sa.Table(
@@ -76,8 +82,25 @@ def explained() -> Iterator[None]:
     try:
         yield
     except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise DatabaseError(f"The database is not available: {cause}") from None
+        raise DatabaseError(f"The database is not available: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    """SQLite's messages name no file, and may call a full disk an I/O error."""
+    original = getattr(error, "orig", error)
+    cause = str(original).partition("\n")[0].rstrip(".")
+    if not isinstance(original, sqlite3.Error):
+        return f"{cause}."
+    return f"{cause}, in {home() / _FILE}." + f" {FULL_DISK}" * disk_is_full()
+
+
+def disk_is_full() -> bool:
+    return home().exists() and shutil.disk_usage(home()).free < _LEAST_FREE
+
+
+def _unwritable() -> bool:
+    paths = (home(), *home().glob("jobs.*"))
+    return disk_is_full() or any(path.exists() and not os.access(path, os.W_OK) for path in paths)
 
 
 def database_url(address: str | None = None) -> sa.URL:
@@ -85,7 +108,7 @@ def database_url(address: str | None = None) -> sa.URL:
     address = address or os.environ.get("MDCORE_DATABASE")
     if not address:
         home().mkdir(parents=True, exist_ok=True)
-        return sa.URL.create("sqlite", database=str(home() / "jobs.sqlite"))
+        return sa.URL.create("sqlite", database=str(home() / _FILE))
     try:
         url = sa.make_url(address)
         if url.get_backend_name() in ("postgres", "postgresql") and url.database:
@@ -96,10 +119,20 @@ def database_url(address: str | None = None) -> sa.URL:
 
 
 class Database:
-    """Opening it creates or upgrades the tables."""
+    """Opening it creates or upgrades the tables.
 
-    def __init__(self, address: str | None = None) -> None:
-        url = database_url(address)
+    Even to read, SQLite writes beside its file. So `for_reading` opens a copy where it cannot.
+    """
+
+    def __init__(self, address: str | None = None, for_reading: bool = False) -> None:
+        url, self._place = database_url(address), home()
+        if for_reading and _unwritable():
+            self._copy = TemporaryDirectory(ignore_cleanup_errors=True)
+            self._place = Path(self._copy.name)
+            if url.get_backend_name() == "sqlite":
+                for path in (home() / _FILE, *home().glob(f"{_FILE}-wal")):
+                    shutil.copyfile(path, self._place / path.name)
+                url = url.set(database=str(self._place / _FILE))
         self.address = url.render_as_string(hide_password=False)
         self.sqlite = url.get_backend_name() == "sqlite"
         # A frozen process must not hold a row for long, and a silent server must not hold us.
@@ -114,8 +147,7 @@ class Database:
             with explained():
                 self.id = self._prepare()
         except (sa.exc.DatabaseError, dbos_errors.DBOSException) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise DatabaseError(f"The database cannot be used: {cause}") from None
+            raise DatabaseError(f"The database cannot be used: {_cause(error)}") from None
         self.client = DBOSClient(
             system_database_url=self.address,
             serializer=DBOSPortableJSONSerializer(),
@@ -125,8 +157,8 @@ class Database:
         )
 
     def _prepare(self) -> str:
-        home().mkdir(parents=True, exist_ok=True)
-        with FileLock(home() / "jobs.lock"):
+        self._place.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._place / "jobs.lock"):
             with self.engine.begin() as connection:
                 if self.sqlite:  # Readers then never wait for a writer.
                     connection.exec_driver_sql("PRAGMA journal_mode=WAL")
@@ -184,7 +216,7 @@ class Database:
     def size(self) -> int:
         """In bytes."""
         if self.sqlite:
-            return sum(path.stat().st_size for path in home().glob("jobs.sqlite*"))
+            return sum(path.stat().st_size for path in home().glob(f"{_FILE}*"))
         return int(self.rows(sa.select(sa.func.pg_database_size(sa.func.current_database())))[0][0])
 
     def close(self) -> None:

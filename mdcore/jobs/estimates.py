@@ -28,6 +28,8 @@ def estimate(
     busy = [0.0] * len(workers)
     for run in runs:
         held = next((w.data[run.dataset] for w in workers if run.dataset in w.data), None)
+        if not held and not all(DATASETS[run.dataset].counts):
+            return None
         train, test = (held.train, held.test) if held else DATASETS[run.dataset].counts
         train, test = min(train, run.train_images or train), min(test, run.test_images or test)
         passes = (run.epochs + len(PRUNED_SHARES)) * (1 + run.mirror_test)

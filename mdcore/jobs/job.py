@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mdcore.data.images import DATASETS, DataRecord
-from mdcore.deep.catalog import MODELS
+from mdcore.deep.catalog import model_title
 from mdcore.deep.comparison import Column
 from mdcore.deep.recipes import Settings
 from mdcore.notation import plural
@@ -46,7 +46,7 @@ class Job:
     @property
     def title(self) -> str:
         s = self.settings
-        return f"{MODELS[s.model].title}, {Column.of(s)}, seed {s.seed}"
+        return f"{model_title(s.model)}, {Column.of(s)}, seed {s.seed}"
 
     @property
     def context(self) -> str:

@@ -12,7 +12,7 @@ from dbos import EnqueueOptions, WorkflowSerializationFormat, WorkflowStatus
 
 from mdcore import checks
 from mdcore.data.images import DataRecord
-from mdcore.deep.recipes import Settings, recipe
+from mdcore.deep.recipes import BASELINES, Settings, method_name, recipe
 from mdcore.jobs import database as db
 from mdcore.jobs.job import ACTIVE, KINDS, Job, Live, LiveWorker
 from mdcore.jobs.store import ResultStore
@@ -30,11 +30,20 @@ def grid(
     recipe_name: str | None = None,
     **overrides: Any,
 ) -> list[Settings]:
-    """Every combination. Seeds vary last, so that a whole table exists as early as it can."""
-    _check_length(len(seeds) * len(models) * len(methods) * len(ps))
+    """Every combination, except that a baseline has no p or β.
+
+    Seeds vary last, so that a whole table exists as early as it can.
+    """
+    rules: list[dict[str, Any]] = []
+    for method in map(method_name, methods):
+        if method in BASELINES:
+            rules.append({**overrides, "method": method, "p": None, "beta": None})
+        else:
+            rules += [{"p": p, "method": method} | overrides for p in ps]
+    _check_length(len(seeds) * len(models) * len(rules))
     return [
-        recipe(dataset, model, recipe_name, **{"p": p, "method": method, "seed": seed} | overrides)
-        for seed, model, method, p in product(seeds, models, methods, ps)
+        recipe(dataset, model, recipe_name, **{"seed": seed} | rule)
+        for seed, model, rule in product(seeds, models, rules)
     ]
 
 
@@ -46,8 +55,8 @@ def _check_length(length: int) -> None:
 class JobQueue:
     """Calls raise `DatabaseError`, an OSError, while the database is away."""
 
-    def __init__(self, address: str | None = None) -> None:
-        self.database = db.Database(address)
+    def __init__(self, address: str | None = None, for_reading: bool = False) -> None:
+        self.database = db.Database(address, for_reading)
         self.results = ResultStore(self.database)
 
     def submit(self, runs: Iterable[Settings], kind: str = "cpu") -> list[str]:
@@ -123,11 +132,14 @@ class JobQueue:
         )
         workflows, workers = {w.workflow_id: w for w in found}, self.workers()
         jobs, waiting = [], Counter[str]()
+        full = self.database.sqlite and db.disk_is_full()
         for row in rows:
             if workflow := workflows.get(row.id):
                 state, note = (
                     (row.status, "") if row.status else _state(workflow, row.kind, workers)
                 )
+                if full and state in ACTIVE:  # Its worker cannot even say that it lives.
+                    note = db.FULL_DISK
                 if state == "diverged":
                     note = self.results.cause(row.id)
                 waiting[row.kind] += state == "waiting"
@@ -189,7 +201,7 @@ class JobQueue:
 def _state(workflow: WorkflowStatus, kind: str, workers: list[LiveWorker]) -> tuple[str, str]:
     state = _STATES.get(workflow.status, "failed")
     if workflow.status == "MAX_RECOVERY_ATTEMPTS_EXCEEDED":
-        return state, "Its worker died again and again, perhaps for want of memory."
+        return state, "Its worker died again and again, for want of memory or as its log says."
     if state == "failed":
         return state, str(getattr(workflow.error, "message", workflow.error))
     if state == "running" and workflow.executor_id not in [worker.name for worker in workers]:

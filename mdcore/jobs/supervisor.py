@@ -1,4 +1,4 @@
-"""The workers that `mdcore serve` keeps running: one for each GPU, or one for the CPU."""
+"""The workers that `mdcore serve` keeps running: one for each working GPU, or one for the CPU."""
 
 import os
 import subprocess
@@ -7,11 +7,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mdcore import gpus
 from mdcore.cores import core_count
 
-# Asked in another process, so that the web server need not load torch.
-_LIST = "from mdcore.deep.hardware import training_devices as d; print(*d()[:-1] or d())"
 _LONGEST_PAUSE = 30.0
+complaints: list[str] = []  # about the GPUs that got no worker
 
 
 @contextmanager
@@ -31,8 +31,12 @@ def local_workers() -> Iterator[None]:
             stopping.wait(pause)
 
     def begin() -> None:
-        listed = subprocess.run([sys.executable, "-c", _LIST], capture_output=True, text=True)
-        for device in listed.stdout.split() or ["cpu"]:
+        for device, cause in gpus.survey().items():
+            if cause:
+                instead = " Jobs run on the CPU." * (not gpus.working())
+                complaints.append(gpus.complaint(device, cause) + instead)
+                print(complaints[-1], file=sys.stderr, flush=True)
+        for device in gpus.working() or ["cpu"]:
             threading.Thread(target=keep, args=(device,), name=device, daemon=True).start()
 
     threading.Thread(target=begin, name="workers", daemon=True).start()

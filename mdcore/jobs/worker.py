@@ -7,6 +7,7 @@ import secrets
 import socket
 import threading
 import time
+from collections.abc import Iterator
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, WorkflowSerializationFormat
@@ -15,14 +16,19 @@ from filelock import FileLock, Timeout
 from mdcore import checks
 from mdcore.data.image_store import load_images, stored
 from mdcore.data.images import DATASETS
+from mdcore.deep.memory import give_back_memory
 from mdcore.jobs import database as db
-from mdcore.jobs.attempt import Attempt
+from mdcore.jobs.attempt import Attempt, DeviceLostError, check_offered, is_lost
 from mdcore.jobs.queue import JobQueue
 from mdcore.paths import home
 
 _BEAT = 0.5  # seconds
 _CRASHES = 5  # A job whose worker dies more often fails. An orderly stop starts the count anew.
 _log = logging.getLogger(__name__)
+
+
+class NamesakeError(ValueError):
+    """A worker of that name is running on this machine."""
 
 
 def default_name(device: str) -> str:
@@ -37,11 +43,20 @@ def default_name(device: str) -> str:
 
 
 class Worker:
-    """A worker that is silent for `lease` seconds counts as dead, and loses its job."""
+    """A worker that is silent for `lease` seconds counts as dead, and loses its job.
+
+    Once `device_lost` is set, it takes no more jobs, and its process must start anew.
+    """
 
     def __init__(
-        self, device: str, name: str | None = None, address: str | None = None, lease: float = 30
+        self,
+        device: str,
+        name: str | None = None,
+        address: str | None = None,
+        lease: float = 30,
+        compiled: bool = False,
     ) -> None:
+        self.compiled, self.device_lost = compiled, threading.Event()
         self.device, self.kind = device, device.partition(":")[0]
         self.name, self.lease = name or default_name(device), checks.number("lease", lease, least=2)
         if not re.fullmatch(r"[\w.-]{1,64}", self.name):
@@ -59,7 +74,7 @@ class Worker:
         try:
             self._lock.acquire(patience)
         except Timeout:
-            raise ValueError(
+            raise NamesakeError(
                 f"The worker {self.name} is already running. Give this one another --name."
             ) from None
         if not self.database.rows(db.workers.select().where(db.workers.c.name == self.name)):
@@ -85,9 +100,9 @@ class Worker:
 
         @DBOS.step(name="attempt")
         def attempt(id: str) -> None:
-            self._attempt = Attempt(self.queue, id, self.name, self.device)
+            self._attempt = Attempt(self.queue, id, self.name, self.device, self.compiled)
             try:
-                with self._device_free:
+                with self._using_device():
                     self._attempt.run()
             finally:
                 self._attempt = None
@@ -103,6 +118,18 @@ class Worker:
         DBOS.listen_queues([self.kind])
         DBOS.launch()
         DBOS.register_queue(self.kind, worker_concurrency=1, polling_interval_sec=_BEAT)
+
+    @contextlib.contextmanager
+    def _using_device(self) -> Iterator[None]:
+        with self._device_free:
+            try:
+                yield
+            except DeviceLostError:
+                self.device_lost.set()
+                # As after a crash, the job stays this worker's, and its next process resumes it.
+                threading.Event().wait()
+            finally:
+                give_back_memory()
 
     def hand_back(self) -> None:
         """Put the job back in the queue and sign off. The process must then exit at once."""
@@ -153,28 +180,37 @@ class Worker:
         """Between jobs: measure the speeds that were asked for, and drop deleted jobs' files."""
         while True:
             time.sleep(1)
-            with self._device_free, contextlib.suppress(OSError, ValueError):
-                files = list(self.database.folder.glob("*.safetensors*"))
-                ids = {row.id for row in self.database.rows(sa.select(db.jobs.c.id))}
-                for path in files:
-                    if path.name.partition(".")[0] not in ids:
-                        path.unlink(missing_ok=True)
+            with contextlib.suppress(OSError, ValueError):
+                with self._device_free:
+                    self._drop_stray_files()
                 asked = (db.speeds.c.kind == self.kind) & db.speeds.c.train.is_(None)
                 quickest = db.speeds.c.model != "small"  # False sorts first.
                 for row in self.database.rows(db.speeds.select().where(asked).order_by(quickest)):
                     if (row.dataset, row.model) not in self._unmeasurable and stored(row.dataset):
-                        self._measure(row.dataset, row.model)
+                        with self._using_device():
+                            self._measure(row.dataset, row.model)
                         break
+
+    def _drop_stray_files(self) -> None:
+        files = list(self.database.folder.glob("*.safetensors*"))
+        ids = {row.id for row in self.database.rows(sa.select(db.jobs.c.id))}
+        for path in files:
+            if path.name.partition(".")[0] not in ids:
+                path.unlink(missing_ok=True)
 
     def _measure(self, dataset: str, model: str) -> None:
         from mdcore.deep.training import measure_speed
 
+        columns = db.speeds.c
+        row = (columns.kind == self.kind) & (columns.dataset == dataset) & (columns.model == model)
         try:
+            check_offered(model)
             train, test = measure_speed(model, load_images(dataset), self.device)
         except Exception as error:
             _log.warning("%s cannot time %s on %s: %s", self.name, model, dataset, error)
             self._unmeasurable.add((dataset, model))
+            if is_lost(self.device):  # The next process must not meet the same request.
+                self.database.write(db.speeds.delete().where(row))
+                raise DeviceLostError from None
             return
-        columns = db.speeds.c
-        row = (columns.kind == self.kind) & (columns.dataset == dataset) & (columns.model == model)
         self.database.write(db.speeds.update().where(row).values(train=train, test=test))

@@ -1,14 +1,14 @@
 """Which engine takes the steps. torch is imported only when it may be needed."""
 
+import logging
 import re
-import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mdcore import gpus
 from mdcore.checks import Array
 from mdcore.linear.engine_cpu import CpuEngine
 from mdcore.linear.problem import Problem
@@ -17,6 +17,7 @@ from mdcore.linear.rules import UpdateRule
 # A step on a GPU launches some tens of kernels, a few tenths of a millisecond in all. In that time
 # the compiled loop gets through about this many entries of X, counted once for each rule.
 _WORTH_A_GPU = 2_000_000
+_log = logging.getLogger(__name__)
 
 
 class Engine(Protocol):
@@ -37,13 +38,8 @@ class Engine(Protocol):
 
 
 def available_devices() -> list[str]:
-    """The compiled loop, "cpu", and this machine's GPUs: "cuda:0", "cuda:1", …"""
-    # Loading torch takes seconds and 200 MB, and its CPU build has nothing to add.
-    if "torch" not in sys.modules and version("torch").endswith("+cpu"):
-        return ["cpu"]
-    import torch
-
-    return ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    """The compiled loop, "cpu", and this machine's working GPUs: "cuda:0", "cuda:1", …"""
+    return ["cpu", *(device for device in gpus.working() if device != "mps")]
 
 
 def choose(device: object, problem: Problem, rules: int) -> str:
@@ -52,19 +48,30 @@ def choose(device: object, problem: Problem, rules: int) -> str:
     if name in ("cpu", "torch-cpu"):
         return name
     if name == "auto":
-        gpus = available_devices()[1:] if problem.rows.size * rules >= _WORTH_A_GPU else []
-        return gpus[0] if gpus else "cpu"
+        return _first_gpu() if problem.rows.size * rules >= _WORTH_A_GPU else "cpu"
     if name == "mps":
         raise ValueError('The device "mps" has no float64, which linear runs need. Use "cpu".')
     if not re.fullmatch(r"cuda(:\d+)?", name):
         raise ValueError(f"device must be cpu, cuda, cuda:N, auto or torch-cpu, not {device!r}.")
     name, available = "cuda:0" if name == "cuda" else name, available_devices()
+    if cause := gpus.survey().get(name):
+        raise ValueError(gpus.complaint(name, cause))
     if name not in available:
         hint = " CUDA needs an NVIDIA GPU and a CUDA build of torch." * (len(available) == 1)
         raise ValueError(
             f"The device {name} is not available. This machine has: {', '.join(available)}.{hint}"
         )
     return name
+
+
+def _first_gpu() -> str:
+    """Or else the CPU, with a word on each GPU that does not work."""
+    if found := available_devices()[1:]:
+        return found[0]
+    for device, cause in gpus.survey().items():
+        if cause:
+            _log.warning("%s Taking the CPU.", gpus.complaint(device, cause))
+    return "cpu"
 
 
 def engine(

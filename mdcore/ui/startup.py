@@ -1,7 +1,6 @@
 """Work done once as the server starts, so that the first visitor does not wait for it."""
 
 import gc
-import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -23,8 +22,15 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     host, port, path = (
         st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")
     )
-    shown = (
-        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    )
-    print(f"Mirror Lab is at http://{shown}:{port}/{path}", flush=True)
+    print(greeting(host, port, path), flush=True)
     yield
+
+
+def greeting(host: str, port: int, path: str) -> str:
+    """A container's own name and address mean nothing outside it, so neither is given."""
+    if host in ("0.0.0.0", "::"):
+        return (
+            f"Mirror Lab is at http://localhost:{port}/{path}, or at the port that Docker "
+            "publishes. Others put this computer's name or address in place of localhost."
+        )
+    return f"Mirror Lab is at http://{f'[{host}]' if ':' in host else host}:{port}/{path}"

@@ -42,7 +42,28 @@ def test_recorded_results_show_with_no_data_and_no_worker(visit):
     with page.expect_download() as download:
         page.get_by_role("button", name=re.compile(r"CSV$")).first.click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8").splitlines()))
-    assert [(row["seeds"], "JPEG" in row["source"]) for row in rows] == [("3", True)] * 6
+    assert [(row["seeds"], "JPEG" in row["source"]) for row in rows] == [("2", True)] * 6
+
+
+def test_an_import_stands_beside_the_recorded_runs(visit):
+    queue = JobQueue()
+    queue.results.add(Result.load(SAMPLE.with_name("result-v2.json")))
+    try:
+        page = visit("deep_networks")
+        choose(page, "Compare with", re.compile("^Recorded: fitted"))
+        expect(histograms(page)).to_have_count(7)
+        expect(histograms(page).first).to_contain_text("AdamW: largest")
+        expect(page.locator("table").first).to_contain_text("own_models:Mixed")
+        expect(page.locator("table").last.locator("tbody tr")).to_have_count(6)
+        expect(page.locator("[data-panel=test-accuracy] .ml-line")).to_have_count(7)
+        expect(page.get_by_text("did not see the same images")).to_be_visible()
+        page.get_by_text("Same axes").click()
+        expect(histograms(page).last).to_contain_text("Density")
+        page.reload()
+        expect(histograms(page)).to_have_count(7)
+    finally:
+        queue.results.delete_imported(*queue.results.ids())
+        queue.close()
 
 
 def test_a_new_result_does_not_move_the_reader(visit):

@@ -35,7 +35,7 @@ def test_version_1_opens_whole():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "upgrade mdcore"),
+        ('"version":1', '"version":3', "upgrade mdcore"),
         ("mdcore-result", "other", "not a result file"),
         ('"layers":', '"layers"', "not complete JSON"),
         ('"epochs":2', '"epochs":3', "all its 3 epochs"),
@@ -98,3 +98,28 @@ def test_recorded_results_match_their_commands():
     for result in results:
         assert result.command == result.settings.command()
         assert result.data.title in ("MNIST", "CIFAR-10 (JPEG copy)")
+
+
+def test_version_2_opens_whole():
+    text = (Path(__file__).parents[1] / "samples/result-v2.json").read_text("utf-8")
+    result = Result.from_json(text)
+    assert json.loads(result.to_json()) == json.loads(text)
+    assert (result.settings.method, result.layers[2].name) == ("adamw", "attention 3")
+
+
+def test_the_start_lies_behind_each_histogram_and_axes_can_be_shared():
+    runs = [r for r in recorded_results() if r.settings.recipe == "fitted" and not r.settings.seed]
+    shared = deep.shared_bounds(run.epochs[-1].weights for run in runs)
+    for run in runs:
+        sizes, column = run.epochs[-1].weights, Column.of(run.settings)
+        start, _ = deep.histogram(column, sizes, False, run.start).lines
+        assert start.y[:-1].sum() == pytest.approx(0.995 * sizes.count, rel=1e-3)
+        chart = deep.histogram(column, sizes, False, run.start, shared)
+        assert (chart.x.limits, chart.y.limits) == ((0, shared[0]), (0, 1.05 * shared[2]))
+        assert sizes.edge <= shared[0] and chart.lines[1].y.max() <= shared[2]
+
+
+def test_the_fitted_runs_fit_every_image():
+    runs = [run for run in recorded_results() if run.settings.recipe == "fitted"]
+    assert {run.settings.p for run in runs} == {1.1, 1.5, 2, 3, 6, 10}
+    assert {run.epochs[-1].train_accuracy for run in runs} == {1}

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from mdcore import Potential
+from mdcore import Potential, files
 from mdcore.data.image_store import load_images
 from mdcore.deep import checkpoints, training, weights
 from mdcore.deep.batches import Batches
@@ -103,8 +103,9 @@ def test_a_failed_write_keeps_the_last_checkpoint(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("os.fsync", full)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match="No space") as raised:
         run.save(path)
+    assert files.explained(raised.value).startswith(f"No space left on device: {path}. Free")
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from mdcore.cli import main
 from mdcore.deep.training import Training
+from mdcore.jobs import attempt
 
 FAULTS = Path(os.environ["FAULTS"])
-fsync, logits = os.fsync, Training._logits
+fsync, due = os.fsync, Training._due
 
 
 def faulty_fsync(descriptor):
@@ -22,13 +23,17 @@ def faulty_fsync(descriptor):
     fsync(descriptor)
 
 
-def slow_logits(self, x):
+def slow_due(self):
     """The third epoch does not end while the file `stall` exists."""
+    if len(self.epochs) == 2 and (FAULTS / "cuda").exists():
+        (FAULTS / "cuda").unlink()
+        attempt.is_lost = lambda device: True  # As with CUDA, for the rest of this process.
+        raise RuntimeError("CUDA error: unspecified launch failure")
     while len(self.epochs) == 2 and (FAULTS / "stall").exists():
         self._report(2.5, "training", 1.0, 0.5)
         time.sleep(0.05)
-    return logits(self, x)
+    return due(self)
 
 
-os.fsync, Training._logits = faulty_fsync, slow_logits
+os.fsync, Training._due = faulty_fsync, slow_due
 main()

@@ -4,7 +4,9 @@ import re
 import shutil
 import signal
 import time
+from dataclasses import replace
 
+import pytest
 import sqlalchemy as sa
 import torch
 
@@ -148,3 +150,22 @@ def test_a_job_whose_checkpoint_is_damaged_starts_again(queue, start_worker, fau
     (faults / "stall").unlink()
     reaches(queue, id, "finished")
     assert len(queue.results.all()[id].epochs) == RUN.epochs
+
+
+@pytest.mark.parametrize("queue", ["sqlite"], indirect=True)
+def test_after_a_fault_of_the_gpu_the_worker_starts_anew(queue, start_worker, faults):
+    (faults / "cuda").touch()
+    id, later = queue.submit([RUN, replace(RUN, epochs=1)])
+    worker = start_worker()
+    reaches(queue, later, "finished")
+    assert_whole(queue, id)
+    assert "starts anew: CUDA error" in queue.log(id) and worker.poll() is None
+
+
+@pytest.mark.parametrize("queue", ["sqlite"], indirect=True)
+def test_a_worker_runs_only_the_models_that_it_was_started_with(queue, start_worker):
+    models = ["tests.own_models:Mixed", "tests.own_models:linear"]
+    offered, other = queue.submit(grid("mnist", models, [], ["adamw"], epochs=1))
+    start_worker(MDCORE_MODELS=models[0])
+    assert f"not started with --model {models[1]}" in reaches(queue, other, "failed").note
+    assert reaches(queue, offered, "finished").title == "tests.own_models:Mixed, AdamW, seed 0"

@@ -1,4 +1,8 @@
 import json
+import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -99,3 +103,49 @@ def test_the_list_gives_epochs_causes_and_imports(queue, mdcore):
     (imported,) = (id for id in lines if id.startswith("import-"))
     assert mdcore("jobs", "delete", imported)[:2] == (0, "Deleted 1 of 1.\n")
     assert queue.results.ids() == [diverged]
+
+
+def test_a_baseline_runs_once_beside_all_the_p():
+    runs = grid("cifar10", ["small"], [1.5, 3], ["md", "AdamW"], [0, 1], beta=2)
+    assert [(run.method, run.p, run.lr) for run in runs] == 2 * [
+        *(("md", 1.5, 0.1), ("md", 3, 0.1), ("adamw", 2, 0.001))
+    ]
+
+
+sqlite_only = pytest.mark.parametrize("queue", ["sqlite"], indirect=True)
+
+
+@sqlite_only
+def test_a_full_disk_is_named_in_place_of_a_missing_worker(queue, monkeypatch):
+    queue.submit(RUNS[:1])
+    monkeypatch.setattr(db, "_LEAST_FREE", float("inf"))
+    assert "is full" in queue.jobs()[0].note
+
+
+@sqlite_only
+def test_a_read_only_backup_is_listed_and_exported_untouched(queue, mdcore, home, monkeypatch):
+    (id,) = queue.submit(RUNS[:1])
+    queue.results.add(Result.load(Path(__file__).parents[1] / "samples/result-v1.json"), id)
+    backup = shutil.copytree(
+        home, home.with_name("backup"), ignore=lambda *_: ["jobs.lock", "data"]
+    )
+    before = {path: path.read_bytes() for path in backup.iterdir()}
+    monkeypatch.setenv("MDCORE_HOME", str(backup))
+    monkeypatch.setattr(os, "access", lambda path, _: not Path(path).is_relative_to(backup))
+    assert f"{id}  finished" in mdcore("jobs", "list")[1]
+    assert "Wrote 1 results" in mdcore("jobs", "export", home / "out")[1]
+    assert {path: path.read_bytes() for path in backup.iterdir()} == before
+
+
+@sqlite_only
+def test_a_second_servers_worker_says_so_once_and_takes_over(queue):
+    command = [sys.executable, "-m", "mdcore", "worker", "--device", "cpu", "--supervised"]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as first:
+        assert "takes cpu jobs" in first.stderr.readline()
+        with subprocess.Popen(command, **pipes) as second:
+            assert "takes over when it stops" in second.stderr.readline()
+            first.stdin.close()
+            assert "takes cpu jobs" in second.stderr.readline()
+            second.stdin.close()
+            assert second.wait(30) == 0

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from mdcore import Descent, Potential, Problem, Rule, available_devices, descend, descend_many
+from mdcore import Descent, Potential, Problem, Rule, available_devices, descend, descend_many, gpus
 from mdcore.linear import devices, split
 from mdcore.linear.engine_torch import TorchEngine
 from tests.examples import OPENING_X, OPENING_Y, REFERENCE, distance, separable
+from tests.meta import LikeAGpu
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 on_each_device = pytest.mark.parametrize(
@@ -92,6 +93,19 @@ def test_a_chunk_never_waits_for_the_device(device, loss, rules):
 
 
 @pytest.mark.parametrize(("loss", "rules"), CASES)
+def test_the_engine_keeps_to_its_device_and_reads_once_a_chunk(loss, rules):
+    problem, w0, reads = Problem(OPENING_X, OPENING_Y, loss), np.zeros(2), []
+    powers = [rule.resolve(problem, w0).power for rule in rules]
+    for stops in ([1], [1, 2, 4]):
+        with LikeAGpu() as gpu:
+            engine = TorchEngine(problem, powers, w0, np.zeros((len(rules), 2)), "meta")
+            path = engine.advance(np.array(stops), range(len(rules)))
+        assert path.shape == (len(rules), len(stops), 2)
+        reads.append(gpu.reads)
+    assert reads[0] == reads[1] > 0
+
+
+@pytest.mark.parametrize(("loss", "rules"), CASES)
 def test_a_table_shared_between_threads_gives_the_same_runs(monkeypatch, loss, rules):
     X, y = separable(1, 23, 40)
     whole = descend_many(X, y, rules, loss=loss, steps=200)
@@ -101,14 +115,18 @@ def test_a_table_shared_between_threads_gives_the_same_runs(monkeypatch, loss, r
     assert_same(descend_many(X, y, rules, loss=loss, steps=200), whole)
 
 
-def test_auto_takes_a_gpu_only_for_a_large_table(monkeypatch):
+def test_auto_takes_a_gpu_only_for_a_large_table(monkeypatch, caplog):
     small, large = Problem(OPENING_X, OPENING_Y), Problem(np.ones((1000, 1000)), np.ones(1000))
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    survey = {"cuda:0": "", "cuda:1": "", "cuda:2": "It has no kernel image.", "mps": ""}
+    monkeypatch.setattr(gpus, "survey", lambda: survey)
     assert available_devices() == ["cpu", "cuda:0", "cuda:1"]
     assert [devices.choose("auto", problem, 6) for problem in (small, large)] == ["cpu", "cuda:0"]
     assert devices.choose(torch.device("cuda:1"), small, 1) == "cuda:1"
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    with pytest.raises(ValueError, match="cuda:2 cannot be used: It has no kernel image"):
+        devices.choose("cuda:2", small, 1)
+    del survey["cuda:0"], survey["cuda:1"]
     assert devices.choose("auto", large, 6) == "cpu"
+    assert "Taking the CPU" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from mdcore.deep.catalog import MODELS
+from mdcore.deep.catalog import model_title
 from mdcore.deep.comparison import Column, Study, studies
 from mdcore.deep.results import MAX_BYTES, Result
 from mdcore.jobs.job import duration
@@ -36,7 +36,7 @@ def runs_of(study: Study) -> None:
 
     def name(id: str) -> str:
         s, where = study.runs[id].settings, f" ({id})" * (study.origin != "Recorded")
-        return f"{MODELS[s.model].title}, {Column.of(s)}, seed {s.seed}{where}"
+        return f"{model_title(s.model)}, {Column.of(s)}, seed {s.seed}{where}"
 
     with panel:
         ids = [*study.runs]
@@ -51,7 +51,8 @@ def runs_of(study: Study) -> None:
             )
         )
         # Built from the settings, since a file's own text is not safe to paste into a shell.
-        st.code(run.settings.command(), language=None, wrap_lines=True)
+        if command := run.settings.command():
+            st.code(command, language=None, wrap_lines=True)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.download_button("Result (JSON)", run.to_json, f"{run.name}.json", on_click="ignore")
             if study.origin != "Recorded":
@@ -96,7 +97,7 @@ def imports() -> None:
             sign_in()
             return
         file_taker(
-            "Result files that `mdcore train` wrote, on any machine",
+            "Result files that `mdcore train` or a `Recorder` wrote, on any machine",
             lambda files: change(page.desk, partial(take, files)),
             type="json",
             accept_multiple_files=True,

@@ -9,8 +9,9 @@ import streamlit as st
 
 from mdcore.data.image_store import fetch_images, stored
 from mdcore.data.images import DATASETS, DataRecord
-from mdcore.deep.catalog import MODELS, models_for
-from mdcore.deep.recipes import Settings, recipes_for
+from mdcore.deep.catalog import model_title, models_for, offered_models
+from mdcore.deep.recipes import BASELINES, Settings, recipes_for
+from mdcore.jobs import supervisor
 from mdcore.jobs.estimates import estimate
 from mdcore.jobs.job import KINDS, best_kind, duration
 from mdcore.jobs.queue import JobQueue, grid
@@ -37,12 +38,16 @@ from mdcore.ui.widgets import (
 
 _DOWNLOAD = "deep.download"
 _UNASKED = 24  # More jobs at once need a confirmation.
+_OWN_MODELS = "To offer your own, start with: mdcore serve --model package.module:factory"
+_UNTUNED = "They run once for each model and seed, with their usual settings and no tuning."
 
 
 def new_jobs(queue: JobQueue) -> None:
     workers = queue.workers()
     kinds = {"options": [*KINDS], "format_func": KINDS.__getitem__, "required": True}
     kind = kept(segments, "Device kind", "deep.kind", best_kind(workers), **kinds)
+    for complaint in supervisor.complaints:
+        st.warning(plain(complaint))
     cards = (
         ("The classroom sweep", "The small network at p = 1.1, 2, 3 and 10.", classroom_sweep()),
         ("The paper's Table 12", "Four networks, six p, five seeds, 400 epochs.", table_12()),
@@ -73,7 +78,10 @@ def _offer(label: str, runs: Sequence[Settings], kind: str, primary: bool = True
             single_button(label, act, type=look)
         else:
             with st.popover(label, type=look, key=tab.current().fresh_key(f"ask {label}")):
-                st.markdown(f"This queues {len(runs)} jobs of {runs[0].epochs} epochs.")
+                st.markdown(
+                    f"This queues {len(runs)} jobs of {runs[0].epochs} epochs, "
+                    "less any that are listed already."
+                )
                 single_button(
                     f"Yes, queue these {len(runs)}", partial(_confirmed, tab.current(), label, act)
                 )
@@ -108,30 +116,32 @@ def _own_grid(kind: str) -> str:
     with st.container(horizontal=True):
         look = {"options": [*DATASETS], "format_func": lambda name: DATASETS[name].title}
         dataset = kept(select, "Data set", key("dataset"), "cifar10", width=160, **look)
-        names = [*models_for(dataset)]
+        names = [*models_for(dataset), *offered_models()]
         recipes = [*recipes_for(dataset, names[0])]
         recipe = kept(select, "Recipe", key("recipe"), recipes[0], options=recipes, width=160)
-        look = {"options": names, "format_func": lambda name: MODELS[name].title}
+        look = {"options": names, "format_func": model_title, "help": _OWN_MODELS}
         models = kept(several, "Models", key(f"{dataset}.models"), names[:1], **look)
     with st.container(horizontal=True):
         look = {"options": [f"{p:g}" for p in SIX], "help": "Type any other value above 1."}
         typed = kept(several, "Values of p", key("p"), ["2", "3"], accept_new_options=True, **look)
         look = {"options": [*METHODS], "format_func": METHODS.__getitem__}
         methods = kept(pills, "Methods", key("methods"), ["md"], selection_mode="multi", **look)
+        look = {"options": [*BASELINES], "format_func": BASELINES.__getitem__, "help": _UNTUNED}
+        others = kept(pills, "Baselines", key("baselines"), [], selection_mode="multi", **look)
         look = {"min_value": 1, "max_value": 50, "help": "How many, counting from 0."}
         seeds = kept(number, "Seeds", key("seeds"), 1, width=120, **look)
         look = {"min_value": 1, "max_value": 10_000, "placeholder": "recipe's"}
         epochs = kept(optional_number, "Epochs", key("epochs"), None, width=140, **look)
     try:
         ps = [*dict.fromkeys(map(_number, typed))]
-        runs = grid(dataset, models, ps, methods, range(seeds), recipe, epochs=epochs)
+        runs = grid(dataset, models, ps, [*methods, *others], range(seeds), recipe, epochs=epochs)
     except ValueError as error:
         st.error(plain(str(error)), icon=":material/error:")
         return dataset
     if runs:
         _offer("Queue this grid", runs, kind)
     else:
-        st.caption("Choose at least one model, one p and one method.")
+        st.caption("Choose at least one model, and a p with a method, or a baseline.")
     return dataset
 
 

@@ -1,0 +1,76 @@
+"""Running the code that makes a person's own network."""
+
+import inspect
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+_TORCH = str(Path(torch.__file__).parent)
+
+
+@contextmanager
+def blamed(doing: str) -> Iterator[None]:
+    """Turn an error in a network's code into one message, with the line that raised it."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        libraries = (_TORCH, str(Path(__file__).parent), str(Path(inspect.__file__).parent), "<")
+        own = [frame for frame in frames if not frame.filename.startswith(libraries)]
+        where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        raise ValueError(f"{doing}{where}: {type(error).__name__}: {error}") from error
+
+
+def find(name: str) -> Callable[..., Any]:
+    """Import package.module:factory from what is installed, or else from the current folder."""
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    with blamed(f"Cannot import {name} from the installed packages or the current folder"):
+        factory = pkgutil.resolve_name(name)
+    if isinstance(factory, nn.Module) or not callable(factory):
+        raise ValueError(f"{name} must be a function or a class that makes a new network.")
+    return factory
+
+
+def first_fault(names: list[str]) -> str | None:
+    try:
+        for name in names:
+            find(name)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def build(name: str, classes: int, channels: int, size: int) -> nn.Module:
+    """The factory gets those of these arguments that it names."""
+    factory = find(name)
+    known = {"classes": classes, "num_classes": classes, "channels": channels, "size": size}
+    with blamed(f"{name} may take {', '.join(known)}, and failed"):
+        named = inspect.signature(factory).parameters
+        model = factory(**{key: value for key, value in known.items() if key in named})
+    if not isinstance(model, nn.Module):
+        raise ValueError(f"{name} must return a torch.nn.Module, not {type(model).__name__}.")
+    return model
+
+
+@torch.no_grad()
+def try_out(model: nn.Module, name: str, classes: int, channels: int, size: int) -> None:
+    """Check that it scores such images. Lazy layers get their shapes here."""
+    images = torch.zeros(2, channels, size, size)
+    with blamed(f"{name} cannot take images of shape {tuple(images.shape)}"):
+        scores = model.eval()(images)
+    got = tuple(scores.shape) if isinstance(scores, torch.Tensor) else type(scores).__name__
+    if got != (2, classes):
+        raise ValueError(
+            f"For 2 images in {classes} classes, {name} must return scores of shape "
+            f"(2, {classes}), not {got}. Give its factory an argument named classes."
+        )
+    if not any(w.ndim > 1 and w.requires_grad for w in model.parameters()):
+        raise ValueError(f"{name} has no weight matrix to train.")

@@ -1,0 +1,98 @@
+"""A network and its optimizer on a device, a batch at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+from torch._dynamo.exc import TorchDynamoException
+from torch.nn.functional import cross_entropy
+
+from mdcore.data.images import DATASETS
+from mdcore.deep import factories, hardware
+from mdcore.deep.catalog import build_model, is_own
+from mdcore.deep.optimizers import make_optimizer
+from mdcore.deep.recipes import Settings
+from mdcore.optim import MirrorDescent
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch's draws on the CPU and on that device, for the length of the block."""
+    gpus = [device] * (device.type in ("cuda", "mps"))
+    with torch.random.fork_rng(gpus, device_type=device.type if gpus else "cuda"):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            torch.cuda.default_generators[device.index].manual_seed(seed)
+        elif device.type == "mps":
+            torch.mps.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def compiler_explained() -> Iterator[None]:
+    try:
+        yield
+    except TorchDynamoException as error:
+        cause = str(getattr(error, "inner_exception", error)).strip().partition("\n")[0]
+        raise ValueError(f"torch.compile failed: {cause}. Train without --compile.") from error
+
+
+class Learner:
+    """Neither `logits` nor `step` reads from the device, so a GPU is never left waiting."""
+
+    def __init__(
+        self, settings: Settings, classes: int, device: torch.device, compiled: bool = False
+    ) -> None:
+        self.settings, self.device = settings, device
+        self.precision = hardware.choose_precision(settings.precision, device)
+        self.channels, side = len(DATASETS[settings.dataset].mean), settings.sides[0]
+        own = is_own(settings.model)
+        with seeded(settings.seed, torch.device("cpu")):
+            # ImageNet's networks are those for 224 pixels, whatever the crop.
+            size = side if own or settings.dataset != "imagenet" else None
+            self.model = build_model(settings.model, settings.dataset, classes, size)
+            if own or settings.dataset == "folder":
+                factories.try_out(self.model, settings.model, classes, self.channels, side)
+        # People's own code often calls `view`, which fails on any other layout.
+        self.layout = torch.contiguous_format if own else hardware.choose_layout(device)
+        self.model.to(device)
+        if not own:
+            self.model.to(memory_format=self.layout)  # type: ignore[call-overload]
+        self._forward: Callable[[Tensor], Tensor] = (
+            torch.compile(self.model) if compiled else self.model
+        )
+        self.optimizer = make_optimizer(settings, self.model)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == "float16")
+
+    def logits(self, x: Tensor) -> Tensor:
+        x = x.contiguous(memory_format=self.layout)
+        if self.precision == "float32":
+            return self._forward(x)
+        with torch.autocast(self.device.type, getattr(torch, self.precision)):
+            return self._forward(x).float()
+
+    def step(self, x: Tensor, y: Tensor, rate: float) -> Tensor:
+        """Returns the batch's loss and accuracy."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        logits = self.logits(x)
+        loss = cross_entropy(logits, y, label_smoothing=self.settings.label_smoothing)
+        self.optimizer.zero_grad()
+        self.scaler.scale(loss).backward()
+        if self.scaler.is_enabled():
+            self._unscale()
+        if isinstance(self.optimizer, MirrorDescent):
+            self.optimizer.record_loss(loss)
+        self.optimizer.step()
+        return torch.stack([loss.detach(), (logits.argmax(1) == y).float().mean()])
+
+    def _unscale(self) -> None:
+        """A gradient that overflowed counts as 0. To skip its step, the host would have to ask."""
+        self.scaler.unscale_(self.optimizer)
+        self.scaler.update()
+        grads = [w.grad for w in self.model.parameters() if w.grad is not None]
+        overflowed = ~torch.stack(torch._foreach_norm(grads, math.inf)).isfinite().all()
+        for grad in grads:
+            grad.masked_fill_(overflowed, 0)
