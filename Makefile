@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A build of torch from PyTorch's own index, such as cpu. PyPI's brings 3 GB of CUDA on Linux.
+TORCH ?=
+TORCH_SOURCE ?= --index-url https://download.pytorch.org/whl/$(TORCH)
 
 .PHONY: run test lint benchmark browser compiled
 
@@ -31,12 +34,15 @@ browser: .venv/.dev
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
 
-.venv/.app: pyproject.toml requirements.txt
+.venv/.torch: requirements.txt
 	$(PYTHON) -m venv .venv
+	$(if $(TORCH),$(BIN)/python -m pip install $(TORCH_SOURCE) $$(grep '^torch==' requirements.txt))
+	touch $@
+
+.venv/.app: pyproject.toml .venv/.torch
 	$(BIN)/python -m pip install -r requirements.txt -e .
 	touch $@
 
-.venv/.dev: pyproject.toml requirements.txt
-	$(PYTHON) -m venv .venv
+.venv/.dev: pyproject.toml .venv/.torch
 	$(BIN)/python -m pip install -r requirements.txt -e ".[dev]"
 	touch $@ .venv/.app

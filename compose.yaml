@@ -2,9 +2,11 @@
 # docker compose --profile lab up    with PostgreSQL and a GPU worker; needs POSTGRES_PASSWORD
 name: mirror-lab
 
-x-database: &database
+x-jobs: &jobs
   MDCORE_DATABASE: ${POSTGRES_PASSWORD:+postgresql://mdcore@database/mdcore}
   PGPASSWORD: ${POSTGRES_PASSWORD:-}
+  MDCORE_MODELS: ${MDCORE_MODELS:-}
+  MDCORE_COMPILE: ${MDCORE_COMPILE:-}
 
 services:
   app:
@@ -14,7 +16,7 @@ services:
     ports:
       - ${MDCORE_LISTEN:-8501}:8501
     environment:
-      <<: *database
+      <<: *jobs
       MDCORE_PASSWORD: ${MDCORE_PASSWORD:-}
       MDCORE_BASE_PATH: ${MDCORE_BASE_PATH:-}
       MDCORE_LARGE_TABLES: ${MDCORE_LARGE_TABLES:-}
@@ -51,7 +53,7 @@ services:
     depends_on:
       database:
         condition: service_healthy
-    environment: *database
+    environment: *jobs
     shm_size: 2gb
     volumes:
       - home:/data
