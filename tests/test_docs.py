@@ -19,10 +19,11 @@ def test_docstring_examples(path):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/deep.md"])
-def test_the_python_in_the_docs_runs(page):
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    programs = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     namespace = {}
-    exec(program, namespace)
+    exec("".join(programs), namespace)
     assert namespace["optimizer"].state if "deep" in page else namespace["run"].status == "finished"
 
 
