@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mdcore.checks import Array
+from mdcore.compiling import compiled
 from mdcore.linear.limits import Norm
 from mdcore.scenes.scene import RunSpec
 
@@ -95,8 +95,7 @@ def norm_name(p: float) -> str:
     return Norm(p).name
 
 
-# It keeps the GIL, since taking that back would cost more than the work.
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@partial(compiled, nogil=False)  # Taking the GIL back would cost more than the work.
 def _round(values: Array, digits: int) -> bool:
     """In place. Returns whether all of them are finite."""
     finite = True

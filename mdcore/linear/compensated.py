@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from mdcore.checks import Array
-from mdcore.linear.simd import compiled, inlined
+from mdcore.compiling import compiled, inlined
 
 _SPLITTER = 2.0**27 + 1
 _AS_WRITTEN = frozenset[str]()  # The compiler may neither fuse nor reorder.

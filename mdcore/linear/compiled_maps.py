@@ -3,8 +3,9 @@
 import math
 
 from mdcore.checks import Array
+from mdcore.compiling import compiled, inlined, summing
 from mdcore.linear import simd
-from mdcore.linear.simd import LANES, compiled, inlined, summing
+from mdcore.linear.simd import LANES
 
 
 @inlined

@@ -3,8 +3,8 @@
 import math
 
 from mdcore.checks import Array
+from mdcore.compiling import compiled
 from mdcore.linear.flow_step import Flow, largest, step
-from mdcore.linear.simd import compiled
 
 # Why `advance` returned, and the entries of its `place`.
 RESTING, CHATTERS, CANCELLED, STUCK = range(4)

@@ -17,10 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mdcore.checks import Array
+from mdcore.compiling import compiled, inlined
 from mdcore.linear import kernel
 from mdcore.linear.compiled_maps import absolute_sum, dot, inverse, mirror, signed_power
 from mdcore.linear.losses import LOGISTIC, POLYNOMIAL
-from mdcore.linear.simd import compiled, inlined
 
 _STAGES = np.array(
     [

@@ -14,11 +14,11 @@ from numba import types
 from numpy.typing import NDArray
 
 from mdcore.checks import Array
+from mdcore.compiling import compiled
 from mdcore.linear.compiled_maps import absolute_sum, dot
 from mdcore.linear.kernel import LARGEST_WEIGHT, pull_and_value
 from mdcore.linear.losses import EXPONENTIAL, LOGISTIC
 from mdcore.linear.problem import Problem
-from mdcore.linear.simd import compiled
 
 _VECTOR, _MATRIX = types.float64[::1], types.float64[:, ::1]
 _MOVE = types.void(_VECTOR, types.int64, _VECTOR, types.float64, _VECTOR, _MATRIX)
@@ -122,7 +122,10 @@ def _compiled_loop() -> Any:
     code = types.FunctionType(_MOVE), _VECTOR, types.FunctionType(_INVERSE), _VECTOR
     place = *[types.int64] * 5, types.int64[::1]
     signature = types.int64(*code, _MATRIX, _VECTOR, *place, _VECTOR, _VECTOR, _MATRIX, _MATRIX)
-    return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(_loop)
+    loop: Any = compiled(_loop, fastmath=False)
+    loop.compile(signature)
+    loop.disable_compile()
+    return loop
 
 
 def take_steps(

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdcore.checks import Array
+from mdcore.compiling import compiled, inlined, summing
 from mdcore.linear import simd
 from mdcore.linear.compiled_maps import absolute_sum, dot, inverse
 from mdcore.linear.losses import EXPONENTIAL, HINGE, KINK, POLYNOMIAL, SQUARE
-from mdcore.linear.simd import LANES, compiled, inlined, summing
+from mdcore.linear.simd import LANES
 
 LARGEST_WEIGHT = 1e150  # Beyond it a margin may overflow.
 WARMING = -1

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from mdcore import checks
 from mdcore.checks import Array
+from mdcore.compiling import compiled
 from mdcore.linear.compiled_maps import dot
 from mdcore.linear.general_loop import Code
 from mdcore.linear.limits import Norm
 from mdcore.linear.potentials import MirrorMap
-from mdcore.linear.simd import compiled
 
 
 @compiled

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mdcore import checks
 from mdcore.checks import Array
+from mdcore.compiling import compiled
 from mdcore.linear.compiled_maps import norm_gradient
 from mdcore.linear.general_loop import Code
 from mdcore.linear.limits import Limit, Norm, Prediction, Rate, no_prediction
@@ -12,7 +13,6 @@ from mdcore.linear.losses import EXPONENTIAL, Loss
 from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
 from mdcore.linear.rules import UpdateRule
-from mdcore.linear.simd import compiled
 
 
 class _Direct(UpdateRule):

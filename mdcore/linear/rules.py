@@ -9,13 +9,13 @@ import numpy as np
 
 from mdcore import checks
 from mdcore.checks import Array
+from mdcore.compiling import compiled
 from mdcore.linear import step_sizes
 from mdcore.linear.general_loop import Code
 from mdcore.linear.limits import Limit, Norm, Prediction, Rate, no_prediction
 from mdcore.linear.losses import EXPONENTIAL, Loss
 from mdcore.linear.potentials import MirrorMap, Potential
 from mdcore.linear.problem import Problem
-from mdcore.linear.simd import compiled
 
 METHODS = {"md": "MD", "nmd": "N-MD"}
 

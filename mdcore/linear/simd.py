@@ -5,32 +5,14 @@ Both are within a few units in the last place.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.extending import intrinsic
 
+from mdcore.compiling import inlined
+
 LANES = 4  # Vectors are padded to a multiple of this, so that no loop has a scalar tail.
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def compiled(function: F, *, flags: frozenset[str] = frozenset({"contract"})) -> F:
-    """Compile with numba: cached on disk, free of the GIL, with IEEE infinities and NaN."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": set(flags)}
-    return numba.njit(**options)(function)
-
-
-def inlined(function: F, *, flags: frozenset[str] = frozenset({"contract"})) -> F:
-    """Compile a helper of the inner loop. It may not allocate, and so counts no references."""
-    options = {"error_model": "numpy", "fastmath": set(flags), "forceinline": True, "_nrt": False}
-    return numba.njit(**options)(function)
-
-
-def summing(function: F) -> F:
-    """Like `inlined`, and the compiler may reorder sums to vectorize them."""
-    return inlined(function, flags=frozenset({"contract", "reassoc", "nsz"}))
 
 
 def _reinterpret(source: Any, target: Any) -> Any:

@@ -9,13 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mdcore.checks import Array
+from mdcore.compiling import compiled
 from mdcore.linear.compiled_maps import dot
 from mdcore.linear.kernel import LARGEST_WEIGHT
 from mdcore.linear.losses import EXPONENTIAL
 from mdcore.linear.norms import divide, norm
 from mdcore.linear.potentials import Potential
 from mdcore.linear.problem import Problem
-from mdcore.linear.simd import compiled
 
 _USUAL_STEPS, _MOST_STEPS = 10**4, 10**7  # of a scene
 _TRIAL_WORK = 2e7  # entries of X times steps
