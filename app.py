@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mdcore.paths import APP, ASSETS
+from mdcore._util.paths import APP, ASSETS
 from mdcore.ui import tab, views
 from mdcore.ui.routes import routes
 from mdcore.ui.startup import lifespan

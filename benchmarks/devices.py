@@ -8,7 +8,7 @@ from benchmarks.steps import SIX
 from benchmarks.timing import timed
 from mdcore import Potential, Problem, Rule, available_devices, descend_many
 from mdcore.data import samplers
-from mdcore.linear.devices import choose
+from mdcore.engines.devices import choose
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.steps import SIX
 from benchmarks.timing import timed
 from mdcore import Potential, descend, fast_forward
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.data import samplers
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.timing import timed
 from mdcore import Potential, descend, fast_forward, max_margin
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.data import samplers
-from mdcore.linear.norms import degrees_between, norm
+from mdcore.geometry.lp import degrees_between, norm
 
 SCENES = 1000
 KINDS = ("drawn", "drawn", "drawn, with an intercept", "sparse 15 × 100", "Gaussian 40 × 100")

@@ -9,7 +9,7 @@ import torch
 
 from benchmarks.timing import timed
 from mdcore import Potential, Rule, descend, descend_many
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.data import samplers
 
 SIX = (1.1, 1.5, 2.0, 3.0, 6.0, 10.0)

@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.timing import timed
 from mdcore import Potential, descend, max_margin, read_table
 from mdcore.data import samplers
-from mdcore.data.sheet import MOST_CELLS, MOST_ROWS
+from mdcore.data.tables.sheet import MOST_CELLS, MOST_ROWS
 
 
 def _peak(work: Callable[[], object]) -> float:

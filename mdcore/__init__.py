@@ -4,22 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mdcore.data.tables import Table, read_table
-    from mdcore.linear.descent import Descent, descend, descend_many
-    from mdcore.linear.devices import available_devices
-    from mdcore.linear.fit import ClosestFit, NoExactFitError, closest_fit
-    from mdcore.linear.flow import fast_forward
-    from mdcore.linear.margin import MaxMargin, NotSeparableError, UncertifiedError, max_margin
-    from mdcore.linear.mirror_maps import Cosh, CustomPotential, Hyperbolic, Mahalanobis
-    from mdcore.linear.optimizers import Adam, DualMomentum, SteepestDescent
-    from mdcore.linear.potentials import Potential
-    from mdcore.linear.problem import Problem
-    from mdcore.linear.regularized import regularization_path, regularized_direction
-    from mdcore.linear.rules import Rule
-    from mdcore.linear.run import Run
+    from mdcore.data.tables.reader import Table, read_table
+    from mdcore.engines.descent import Descent, descend, descend_many
+    from mdcore.engines.devices import available_devices
+    from mdcore.engines.run import Run
+    from mdcore.flow.forward import fast_forward
+    from mdcore.geometry.mirror_maps import Cosh, CustomPotential, Hyperbolic, Mahalanobis
+    from mdcore.geometry.potentials import Potential
+    from mdcore.objectives.problem import Problem
     from mdcore.ranking import rank_features
+    from mdcore.rules.mirror import Rule
+    from mdcore.rules.optimizers import Adam, DualMomentum, SteepestDescent
     from mdcore.scenes.scene import Scene
     from mdcore.scenes.simulation import simulate
+    from mdcore.solvers.fit import ClosestFit, NoExactFitError, closest_fit
+    from mdcore.solvers.margin import MaxMargin, NotSeparableError, UncertifiedError, max_margin
+    from mdcore.solvers.regularized import regularization_path, regularized_direction
 
 __version__ = "0.1.0"
 
@@ -58,19 +58,19 @@ __all__ = [
 
 # A name loads its module on first use, so that each needs only its own dependencies.
 _MODULES = {
-    "data.tables": ("Table", "read_table"),
-    "linear.descent": ("Descent", "descend", "descend_many"),
-    "linear.devices": ("available_devices",),
-    "linear.fit": ("ClosestFit", "NoExactFitError", "closest_fit"),
-    "linear.flow": ("fast_forward",),
-    "linear.margin": ("MaxMargin", "NotSeparableError", "UncertifiedError", "max_margin"),
-    "linear.mirror_maps": ("Cosh", "CustomPotential", "Hyperbolic", "Mahalanobis"),
-    "linear.optimizers": ("Adam", "DualMomentum", "SteepestDescent"),
-    "linear.potentials": ("Potential",),
-    "linear.problem": ("Problem",),
-    "linear.regularized": ("regularization_path", "regularized_direction"),
-    "linear.rules": ("Rule",),
-    "linear.run": ("Run",),
+    "data.tables.reader": ("Table", "read_table"),
+    "engines.descent": ("Descent", "descend", "descend_many"),
+    "engines.devices": ("available_devices",),
+    "solvers.fit": ("ClosestFit", "NoExactFitError", "closest_fit"),
+    "flow.forward": ("fast_forward",),
+    "solvers.margin": ("MaxMargin", "NotSeparableError", "UncertifiedError", "max_margin"),
+    "geometry.mirror_maps": ("Cosh", "CustomPotential", "Hyperbolic", "Mahalanobis"),
+    "rules.optimizers": ("Adam", "DualMomentum", "SteepestDescent"),
+    "geometry.potentials": ("Potential",),
+    "objectives.problem": ("Problem",),
+    "solvers.regularized": ("regularization_path", "regularized_direction"),
+    "rules.mirror": ("Rule",),
+    "engines.run": ("Run",),
     "ranking": ("rank_features",),
     "scenes.scene": ("Scene",),
     "scenes.simulation": ("simulate",),

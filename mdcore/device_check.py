@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from mdcore import Potential, Rule, descend_many
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.deep.learner import Learner
 from mdcore.deep.recipes import recipe
 from mdcore.optim import MirrorDescent

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.optim.optimizer import Optimizer, ParamsT
 
-from mdcore import checks
 from mdcore import tensor_maps as maps
+from mdcore._util import checks
 from mdcore.tensor_maps import Scalar
 
 __all__ = ["MirrorDescent"]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdcore.checks import Array
-from mdcore.linear.norms import unit
+from mdcore._util.checks import Array
+from mdcore.geometry.lp import unit
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ except ImportError as error:
     raise ImportError("mdcore.sklearn needs scikit-learn: pip install scikit-learn") from error
 
 import mdcore
-from mdcore import checks
-from mdcore.checks import Array
+from mdcore._util import checks
+from mdcore._util.checks import Array
 
 __all__ = ["MirrorDescentClassifier"]
 

@@ -1,9 +1,9 @@
 import streamlit as st
 
 from mdcore.figures.pages import high_dimensions
-from mdcore.linear.rescaled import NORMS
 from mdcore.scenes import presets
 from mdcore.scenes.sources import SparseSample, TeacherSample
+from mdcore.solvers.rescaled import NORMS
 from mdcore.ui import data_controls, run_controls, sharing
 from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload

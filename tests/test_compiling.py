@@ -5,9 +5,9 @@ from pathlib import Path
 
 import mdcore
 
-HELPER = "from mdcore.compiling import inlined\n@inlined\ndef helper():\n    return {}\n"
+HELPER = "from mdcore._util.compiling import inlined\n@inlined\ndef helper():\n    return {}\n"
 CALLER = """
-from mdcore.compiling import compiled
+from mdcore._util.compiling import compiled
 from mdcore.helper import helper
 @compiled
 def caller():

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from mdcore import files
+from mdcore._util import files
 from mdcore.cli.check import check
 from mdcore.cli.data import data
 from mdcore.cli.generalize import generalize

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from mdcore import gpus
+from mdcore._util import gpus
 from mdcore.cli import settings as options
 
 

@@ -20,9 +20,9 @@ def overview(context: typer.Context) -> None:
 @data.command("list")
 def list_() -> None:
     """Show what this machine holds."""
+    from mdcore._util.paths import home
     from mdcore.data.image_store import stored
     from mdcore.data.images import DATASETS
-    from mdcore.paths import home
 
     for dataset in DATASETS:
         print(f"{dataset:<10}{stored(dataset) or 'not here'}")

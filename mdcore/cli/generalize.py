@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 from typer import Option
 
+from mdcore._util.spreadsheets import as_csv
 from mdcore.cli import tables
 from mdcore.cli.progress import stages
-from mdcore.spreadsheets import as_csv
 
 if TYPE_CHECKING:
     from mdcore.generalization.trials import Summary, Sweep

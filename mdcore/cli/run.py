@@ -9,9 +9,9 @@ import typer
 from typer import Option
 
 import mdcore
+from mdcore._util.spreadsheets import as_csv
 from mdcore.cli import tables
 from mdcore.cli.progress import progress_bar
-from mdcore.spreadsheets import as_csv
 
 if TYPE_CHECKING:
     from mdcore import Rule, Run, Table

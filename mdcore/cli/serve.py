@@ -12,9 +12,9 @@ from typing import Annotated
 
 import typer
 
+from mdcore._util.paths import APP
 from mdcore.cli import settings
 from mdcore.jobs.supervisor import local_workers
-from mdcore.paths import APP
 
 BasePath = Annotated[
     str, typer.Option(envvar="MDCORE_BASE_PATH", help="The sub-path behind a proxy, as in /lab.")

@@ -44,8 +44,8 @@ def train(
     compiled: options.Compile = False,
 ) -> None:
     """Train a network with mirror descent. The same command resumes an interrupted run."""
+    from mdcore._util.paths import home
     from mdcore.deep import recipes
-    from mdcore.paths import home
 
     given = {"p": p, "beta": beta, "method": method, "seed": seed, "epochs": epochs, "lr": lr}
     values = options.overrides(assignments, **given, batch_size=batch_size)

@@ -13,12 +13,20 @@ from typing import Any, TypeAlias
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from mdcore import checks
-from mdcore.data import class_folders, downloads, listing, pixels
-from mdcore.data.image_formats import read_images
-from mdcore.data.images import DATASETS, DataRecord, Images, Split
-from mdcore.files import replacing
-from mdcore.paths import home
+from mdcore._util import checks
+from mdcore._util.files import replacing
+from mdcore._util.paths import home
+from mdcore.data.images import (
+    DATASETS,
+    DataRecord,
+    Images,
+    Split,
+    class_folders,
+    downloads,
+    listing,
+    pixels,
+)
+from mdcore.data.images.image_formats import read_images
 
 Progress: TypeAlias = Callable[[str, float], None]  # what is being done, and the share done
 

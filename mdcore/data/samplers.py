@@ -6,8 +6,8 @@ change: they use NumPy's frozen RandomState, and a new behaviour is a new sample
 
 import numpy as np
 
-from mdcore import checks
-from mdcore.checks import Array
+from mdcore._util import checks
+from mdcore._util.checks import Array
 
 SHAPES = ("clouds", "stripes", "uniform")
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mdcore.checks import Array
-from mdcore.linear.norms import divide
+from mdcore._util.checks import Array
+from mdcore.geometry.lp import divide
 
 SCALINGS = {
     "none": "As it is",

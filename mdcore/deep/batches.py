@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mdcore.data import crops
-from mdcore.data.images import DATASETS, Images, Split
+from mdcore.data.images import DATASETS, Images, Split, crops
 from mdcore.deep.recipes import Settings
 
 Batch: TypeAlias = tuple[Tensor, Tensor]

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mdcore import checks
+from mdcore._util import checks
 from mdcore.data.images import DATASETS
 
 if TYPE_CHECKING:

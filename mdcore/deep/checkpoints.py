@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from mdcore.files import replacing
+from mdcore._util.files import replacing
 
 VERSION = 1
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 import mdcore
-from mdcore import gpus
+from mdcore._util import gpus
 
 _log = logging.getLogger(__name__)
 

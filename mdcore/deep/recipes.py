@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mdcore import checks
+from mdcore._util import checks
 from mdcore.data.images import DATASETS
 from mdcore.deep.catalog import model_name, models_for
 

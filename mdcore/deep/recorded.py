@@ -4,8 +4,8 @@ import csv
 from dataclasses import dataclass
 from functools import cache
 
+from mdcore._util.paths import ASSETS
 from mdcore.deep.results import Result
-from mdcore.paths import ASSETS
 
 
 @dataclass(frozen=True)

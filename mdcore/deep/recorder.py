@@ -11,7 +11,7 @@ from typing import SupportsFloat
 
 from torch import Tensor, nn, optim
 
-from mdcore import checks
+from mdcore._util import checks
 from mdcore.data.images import DataRecord
 from mdcore.deep import hardware, weights
 from mdcore.deep.catalog import RECORDED

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from mdcore import checks
+from mdcore._util import checks
+from mdcore._util.files import replacing
 from mdcore.data.images import DataRecord
 from mdcore.deep.recipes import Settings
-from mdcore.files import replacing
 
 VERSION = 2  # adds `start`, and allows other models, methods and kinds of layer
 BINS = 100

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mdcore.checks import Array
-from mdcore.linear.descent import Descent
-from mdcore.linear.losses import KINK
-from mdcore.linear.potentials import Potential
-from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
+from mdcore._util.checks import Array
+from mdcore.engines.descent import Descent
+from mdcore.geometry.potentials import Potential
+from mdcore.objectives.losses import KINK
+from mdcore.objectives.problem import Problem
+from mdcore.rules.mirror import Rule
 
 START = (-1.0, -2.0, -3.0)
 

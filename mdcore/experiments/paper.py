@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from mdcore import checks
+from mdcore._util import checks
+from mdcore._util.paths import ASSETS
 from mdcore.experiments.outcome import Exhibit, Outcome
 from mdcore.experiments.paper_figures import FIGURES
 from mdcore.experiments.paper_rates import RATES
 from mdcore.experiments.paper_tables import TABLES
 from mdcore.figures.files import save_chart
-from mdcore.paths import ASSETS
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.simulation import Simulation

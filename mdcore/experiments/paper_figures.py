@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import scientific
 from mdcore.experiments.outcome import Exhibit, Finding, Outcome
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.curves import Curves
 from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, colour, norm_name
-from mdcore.linear.norms import unit
-from mdcore.notation import scientific
+from mdcore.geometry.lp import unit
 from mdcore.scenes import presets
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import RunSpec, Scene

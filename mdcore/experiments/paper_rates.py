@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import power_of_ten
 from mdcore.experiments.outcome import Exhibit, Finding, Outcome
 from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
-from mdcore.linear.limits import Rate
-from mdcore.notation import power_of_ten
 from mdcore.scenes import presets
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import RunSpec, Scene
 from mdcore.scenes.sources import Points
+from mdcore.theory.limits import Rate
 
 _SLACK = 0.15  # by which a fitted exponent may miss a bound that holds
 

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from mdcore._util.paths import ASSETS
 from mdcore.experiments.outcome import Exhibit, Finding, Outcome
 from mdcore.figures.style import norm_name
-from mdcore.linear.rescaled import NORMS, rescaled_norms
-from mdcore.paths import ASSETS
 from mdcore.scenes import presets
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
+from mdcore.solvers.rescaled import NORMS, rescaled_norms
 
 OPTIMUM = "solved optimum"
 _FOUR = (1.1, 2.0, 3.0, 10.0)

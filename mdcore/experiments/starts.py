@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.data import samplers
-from mdcore.linear.descent import descend_many
-from mdcore.linear.flow import fast_forward, flow_obstacle
-from mdcore.linear.norms import divide, norm, unit
-from mdcore.linear.potentials import Potential
-from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
-from mdcore.linear.run import Run
+from mdcore.engines.descent import descend_many
+from mdcore.engines.run import Run
+from mdcore.flow.forward import fast_forward, flow_obstacle
+from mdcore.geometry.lp import divide, norm, unit
+from mdcore.geometry.potentials import Potential
+from mdcore.objectives.problem import Problem
+from mdcore.rules.mirror import Rule
 
 STARTS = 6
 _CLASSIFICATION_STEPS = 10_000

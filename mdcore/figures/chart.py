@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.figures.style import Pen, numbers
 
 

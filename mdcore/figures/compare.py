@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
 from mdcore.figures.stage import Panel, chart_panel, stage, table_panel
 from mdcore.figures.style import numbers
-from mdcore.linear.limits import Norm
-from mdcore.linear.norms import divide
+from mdcore.geometry.lp import divide
 from mdcore.scenes.results import Results
+from mdcore.theory.limits import Norm
 
 NORMS = (1.0, 1.5, 2.0, 3.0, math.inf)
 _FITTED_DECADES = 2

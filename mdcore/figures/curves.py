@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import power_of_ten
+from mdcore.engines.run import Run
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.style import GUIDE_DASH, NEUTRAL, TARGET_DASH, Pen, pens
 from mdcore.figures.timeline import Timeline, labels, squeezed
-from mdcore.linear import theory
-from mdcore.linear.limits import Rate
-from mdcore.linear.rules import PowerRule
-from mdcore.linear.run import Run
-from mdcore.notation import power_of_ten
+from mdcore.rules.mirror import PowerRule
 from mdcore.scenes.results import Results
+from mdcore.theory import theory
+from mdcore.theory.limits import Rate
 
 _GUIDES_FROM = 2.0  # log₁₀ t; the rates are asymptotic
 

@@ -5,12 +5,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.spreadsheets import as_csv
 from mdcore.deep.comparison import Column
 from mdcore.deep.results import BINS, Magnitudes, Result
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.style import NEUTRAL, Pen, colour
-from mdcore.spreadsheets import as_csv
 
 _NORMALIZED_DASH, _OTHER_BETA_DASH, _SECOND_GROUP_DASH = (12, 3, 2, 3), (4, 2), (2, 3)
 # None of these is a p's colour.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.style import NEUTRAL, Pen
 from mdcore.generalization.trials import PS, Summary, name_of

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import shortened
 from mdcore.figures import leaning
 from mdcore.figures.plane import Shape, boundary, extent, shape, shown_rows, target_line
 from mdcore.figures.stage import Panel, table_panel
 from mdcore.figures.style import NEUTRAL, Pen, norm_name, numbers, pens
-from mdcore.linear.norms import divide, norm, unit
-from mdcore.linear.rescaled import NORMS, rescaled_norms
-from mdcore.notation import shortened
+from mdcore.geometry.lp import divide, norm, unit
 from mdcore.ranking import heaviest_first
 from mdcore.scenes.results import Results
+from mdcore.solvers.rescaled import NORMS, rescaled_norms
 
 MOST_BARS = 100
 _LANE = 220  # A lane's height, in the units in which its largest target is 100.

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import shortened, time_label
+from mdcore._util.spreadsheets import as_csv
 from mdcore.figures.blocks import Words, files_panel, sheet_panel
 from mdcore.figures.stage import Panel
 from mdcore.figures.style import pens
-from mdcore.linear.norms import unit
-from mdcore.notation import shortened, time_label
+from mdcore.geometry.lp import unit
 from mdcore.ranking import carrying, rank_features, share_text, tie_text
 from mdcore.scenes.results import Results
-from mdcore.spreadsheets import as_csv
 
 NAMED, _SAVED = 5, 100  # features of each run: on the page, and in its small file
 FILE = "ranked-features.csv"

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.figures.style import GUIDE_DASH, NEUTRAL, TARGET_DASH, Pen, numbers, pens
-from mdcore.linear.limits import Norm
-from mdcore.linear.margin import Target
-from mdcore.linear.norms import divide, norm, unit
+from mdcore.geometry.lp import divide, norm, unit
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import MOST_POINTS
+from mdcore.solvers.margin import Target
+from mdcore.theory.limits import Norm
 
 Shape = dict[str, Any]
 _MOST_RINGS = 60

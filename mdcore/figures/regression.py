@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.figures import high
 from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
 from mdcore.figures.plane import Shape, extent, shape
 from mdcore.figures.stage import Panel, chart_panel, stage, table_panel
 from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, numbers, pens
-from mdcore.linear.norms import divide, norm
-from mdcore.linear.potentials import Potential
-from mdcore.linear.problem import Problem
+from mdcore.geometry.lp import divide, norm
+from mdcore.geometry.potentials import Potential
+from mdcore.objectives.problem import Problem
 from mdcore.scenes.results import Results
 
 _ROUNDING = 1e-14

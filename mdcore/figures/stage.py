@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from mdcore._util.notation import time_label
+from mdcore.engines.run import Run
 from mdcore.figures.chart import Chart
 from mdcore.figures.curves import Curves
 from mdcore.figures.style import Pen, numbers, pens
 from mdcore.figures.timeline import Timeline, labels
-from mdcore.linear import theory
-from mdcore.linear.norms import degrees_between
-from mdcore.linear.run import Run
-from mdcore.notation import time_label
+from mdcore.geometry.lp import degrees_between
 from mdcore.scenes.results import Results
 from mdcore.scenes.verdicts import Remedy, sentences, verdicts
+from mdcore.theory import theory
 
 Panel = dict[str, Any]
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import scientific
+from mdcore.engines.run import Run
 from mdcore.experiments.starts import Starts, disagreement
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.plane import Shape, extent, scaled_to_margin, shape
@@ -13,8 +15,6 @@ from mdcore.figures.regression import equations
 from mdcore.figures.stage import Panel, chart_panel, still
 from mdcore.figures.style import NEUTRAL, Pen, colour, numbers
 from mdcore.figures.timeline import Timeline, labels
-from mdcore.linear.run import Run
-from mdcore.notation import scientific
 
 
 def starts_figures(starts: Starts, own: bool = False) -> dict[str, Any]:

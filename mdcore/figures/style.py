@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mdcore.checks import Array
-from mdcore.compiling import compiled
-from mdcore.linear.limits import Norm
+from mdcore._util.checks import Array
+from mdcore._util.compiling import compiled
 from mdcore.scenes.scene import RunSpec
+from mdcore.theory.limits import Norm
 
 NEUTRAL = "#8a8f9c"
 # Each has a contrast of 3:1 or more on the light and on the dark background.

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.spreadsheets import as_csv
 from mdcore.figures import generalization as figures
 from mdcore.figures.blocks import Words, files_panel, sheet_panel, words_panel
 from mdcore.figures.stage import Panel, chart_panel, still
 from mdcore.figures.style import colour
 from mdcore.generalization import folds, teacher
 from mdcore.generalization.trials import Summary, Sweep, name_of, rows_of
-from mdcore.spreadsheets import as_csv
 
 _NOISE = "“Within the noise” means a paired t-test against the best p, at 95%."
 _NUMBERS = "Numbers (CSV)"

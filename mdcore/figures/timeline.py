@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import power_of_ten, time_label
 from mdcore.figures.chart import Axis
 from mdcore.figures.style import numbers
-from mdcore.linear.flow import flow_obstacle
-from mdcore.notation import power_of_ten, time_label
+from mdcore.flow.forward import flow_obstacle
 from mdcore.scenes.results import Results
 
 _LOG_10 = np.log(10)

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdcore import checks
-from mdcore.checks import Array
+from mdcore._util import checks
+from mdcore._util.checks import Array
 from mdcore.data.scaling import SCALINGS, scaled
 from mdcore.generalization.trials import KINDS, PS, Summary, Sweep, fit_every_p
-from mdcore.linear.norms import unit
-from mdcore.linear.problem import Problem
+from mdcore.geometry.lp import unit
+from mdcore.objectives.problem import Problem
 
 
 @dataclass(frozen=True)

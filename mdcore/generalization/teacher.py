@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from mdcore import checks
-from mdcore.checks import Array
-from mdcore.data.sheet import check_size
+from mdcore._util import checks
+from mdcore._util.checks import Array
+from mdcore.data.tables.sheet import check_size
 from mdcore.generalization.trials import KINDS, PS, Summary, Sweep, fit_every_p, rows_of
-from mdcore.linear.norms import divide, norm, unit
+from mdcore.geometry.lp import divide, norm, unit
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
 from mdcore.cores import give_way, spread
-from mdcore.linear.descent import Descent
-from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError
-from mdcore.linear.potentials import Potential
-from mdcore.linear.problem import Problem
-from mdcore.linear.rules import Rule
+from mdcore.engines.descent import Descent
+from mdcore.geometry.potentials import Potential
+from mdcore.objectives.problem import Problem
+from mdcore.rules.mirror import Rule
+from mdcore.solvers.margin import MarginSolver, NotSeparableError, UncertifiedError
 from mdcore.tasks import Report
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import sqlalchemy as sa
 
-from mdcore import files, gpus
+from mdcore._util import files, gpus
 from mdcore.deep.catalog import is_own, offered_models
 from mdcore.deep.recipes import Settings
 from mdcore.jobs import database as db

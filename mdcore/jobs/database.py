@@ -15,7 +15,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from dbos import error as dbos_errors
 from filelock import FileLock
 
-from mdcore.paths import home
+from mdcore._util.paths import home
 
 VERSION = 1
 # Stored jobs name these. DBOS's default version hashes the source, so upgrades would strand jobs.

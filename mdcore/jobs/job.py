@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from mdcore._util.notation import plural
 from mdcore.data.images import DATASETS, DataRecord
 from mdcore.deep.catalog import model_title
 from mdcore.deep.comparison import Column
 from mdcore.deep.recipes import Settings
-from mdcore.notation import plural
 
 KINDS = {"cpu": "CPU", "cuda": "CUDA", "mps": "MPS"}
 ACTIVE = ("running", "interrupted", "waiting")

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from dbos import EnqueueOptions, WorkflowSerializationFormat, WorkflowStatus
 
-from mdcore import checks
+from mdcore._util import checks
 from mdcore.data.images import DataRecord
 from mdcore.deep.recipes import BASELINES, Settings, method_name, recipe
 from mdcore.jobs import database as db

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mdcore import gpus
+from mdcore._util import gpus
 from mdcore.cores import core_count
 
 _LONGEST_PAUSE = 30.0

@@ -13,14 +13,14 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, WorkflowSerializationFormat
 from filelock import FileLock, Timeout
 
-from mdcore import checks
+from mdcore._util import checks
+from mdcore._util.paths import home
 from mdcore.data.image_store import load_images, stored
 from mdcore.data.images import DATASETS
 from mdcore.deep.memory import give_back_memory
 from mdcore.jobs import database as db
 from mdcore.jobs.attempt import Attempt, DeviceLostError, check_offered, is_lost
 from mdcore.jobs.queue import JobQueue
-from mdcore.paths import home
 
 _BEAT = 0.5  # seconds
 _CRASHES = 5  # A job whose worker dies more often fails. An orderly stop starts the count anew.

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import as_markdown, power_of_ten, scientific, time_label
 from mdcore.deep.comparison import recorded_studies
 from mdcore.deep.results import Result
-from mdcore.linear.margin import Target
-from mdcore.linear.norms import degrees_between, unit
-from mdcore.linear.run import Run
-from mdcore.notation import as_markdown, power_of_ten, scientific, time_label
+from mdcore.engines.run import Run
+from mdcore.geometry.lp import degrees_between, unit
 from mdcore.ranking import carrying
 from mdcore.scenes.results import Results
 from mdcore.scenes.sources import TeacherSample
 from mdcore.scenes.verdicts import sentences, verdicts
+from mdcore.solvers.margin import Target
 
 MISSING = "(none)"
 _PLACE = re.compile(r"\{\{(\s*[a-z][^{}\\]*)\}\}")

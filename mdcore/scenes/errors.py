@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mdcore.notation import scientific
+from mdcore._util.notation import scientific
 
 _NUMBER = "must be a number"
 _COMPLAINTS = {

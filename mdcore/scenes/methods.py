@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdcore.linear.mirror_maps import Cosh, Hyperbolic, Mahalanobis
-from mdcore.linear.optimizers import Adam, DualMomentum, SteepestDescent
-from mdcore.linear.potentials import Potential
-from mdcore.linear.rules import Rule, UpdateRule
+from mdcore.geometry.mirror_maps import Cosh, Hyperbolic, Mahalanobis
+from mdcore.geometry.potentials import Potential
+from mdcore.rules.mirror import Rule, UpdateRule
+from mdcore.rules.optimizers import Adam, DualMomentum, SteepestDescent
 
 if TYPE_CHECKING:
     from mdcore.scenes.scene import RunSpec, Scene

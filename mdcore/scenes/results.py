@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from mdcore.checks import Array
-from mdcore.linear.fit import ClosestFit
-from mdcore.linear.limits import Limit, Norm
-from mdcore.linear.margin import MaxMargin, Target
-from mdcore.linear.potentials import MirrorMap
-from mdcore.linear.regularized import RegularizationPath
-from mdcore.linear.run import Run
+from mdcore._util.checks import Array
+from mdcore.engines.run import Run
+from mdcore.geometry.potentials import MirrorMap
 from mdcore.scenes.methods import METHODS
 from mdcore.scenes.scene import Scene
+from mdcore.solvers.fit import ClosestFit
+from mdcore.solvers.margin import MaxMargin, Target
+from mdcore.solvers.regularized import RegularizationPath
+from mdcore.theory.limits import Limit, Norm
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,14 +11,14 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 from pydantic import Field, ValidationError, field_serializer, field_validator, model_validator
 
-from mdcore import checks
-from mdcore.checks import Array
+from mdcore._util import checks
+from mdcore._util.checks import Array
+from mdcore._util.notation import scientific
 from mdcore.data import samplers
-from mdcore.linear.flow import MOST_LOG10_STEPS
-from mdcore.linear.losses import LOSSES
-from mdcore.linear.problem import Problem
-from mdcore.linear.rules import UpdateRule
-from mdcore.notation import scientific
+from mdcore.flow.forward import MOST_LOG10_STEPS
+from mdcore.objectives.losses import LOSSES
+from mdcore.objectives.problem import Problem
+from mdcore.rules.mirror import UpdateRule
 from mdcore.scenes.errors import explain
 from mdcore.scenes.methods import BASIC, METHODS
 from mdcore.scenes.sources import Coordinate, Data, Seed, Value

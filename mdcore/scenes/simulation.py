@@ -12,19 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.linear.descent import Descent
-from mdcore.linear.fit import NoExactFitError, closest_fit
-from mdcore.linear.flow import fast_forward, flow_obstacle
-from mdcore.linear.limits import Limit, Norm
-from mdcore.linear.margin import MarginSolver, NotSeparableError, UncertifiedError, separator
-from mdcore.linear.potentials import Potential
-from mdcore.linear.problem import Problem
-from mdcore.linear.regularized import RegularizationPath, regularization_path
-from mdcore.linear.run import Run, Trace
-from mdcore.linear.targets import solve_limit
+from mdcore.engines.descent import Descent
+from mdcore.engines.run import Run, Trace
+from mdcore.flow.forward import fast_forward, flow_obstacle
+from mdcore.geometry.potentials import Potential
+from mdcore.objectives.problem import Problem
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
+from mdcore.solvers.fit import NoExactFitError, closest_fit
+from mdcore.solvers.margin import MarginSolver, NotSeparableError, UncertifiedError, separator
+from mdcore.solvers.regularized import RegularizationPath, regularization_path
+from mdcore.solvers.targets import solve_limit
 from mdcore.tasks import Pace, reported
+from mdcore.theory.limits import Limit, Norm
 from mdcore.turns import Work
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.

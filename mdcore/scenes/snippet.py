@@ -2,8 +2,8 @@
 
 import re
 
-from mdcore.linear.mirror_maps import Mahalanobis
-from mdcore.linear.run import Run
+from mdcore.engines.run import Run
+from mdcore.geometry.mirror_maps import Mahalanobis
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import RunSpec
 

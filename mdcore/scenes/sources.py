@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from mdcore.checks import Array
+from mdcore._util.checks import Array
+from mdcore._util.notation import shortened
 from mdcore.data import samplers
-from mdcore.data.sheet import MOST_COLUMNS, MOST_ROWS, check_size
-from mdcore.notation import shortened
+from mdcore.data.tables.sheet import MOST_COLUMNS, MOST_ROWS, check_size
 
 if TYPE_CHECKING:
-    from mdcore.data.tables import Table
+    from mdcore.data.tables.reader import Table
 
 MOST_POINTS = 2_000  # that can be drawn or edited
 

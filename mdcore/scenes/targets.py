@@ -2,10 +2,10 @@
 
 import time
 
-from mdcore.linear.limits import Limit
-from mdcore.linear.margin import MarginSolver, NotSeparableError, Target, UncertifiedError
-from mdcore.linear.targets import solve_limit
 from mdcore.scenes.scene import Scene
+from mdcore.solvers.margin import MarginSolver, NotSeparableError, Target, UncertifiedError
+from mdcore.solvers.targets import solve_limit
+from mdcore.theory.limits import Limit
 
 
 def quick_targets(scene: Scene, seconds: float = 0.3) -> list[Target | None]:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdcore.checks import Array
-from mdcore.notation import plural, shortened
+from mdcore._util.checks import Array
+from mdcore._util.notation import plural, shortened
 from mdcore.scenes.sources import Value
 
 if TYPE_CHECKING:
-    from mdcore.data.tables import Table
+    from mdcore.data.tables.reader import Table
 
 
 class Origin(Value):

@@ -7,16 +7,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mdcore.checks import Array
-from mdcore.linear import theory
-from mdcore.linear.flow import flow_obstacle
-from mdcore.linear.limits import Rate
-from mdcore.linear.norms import degrees_between, divide, norm
-from mdcore.linear.potentials import Potential
-from mdcore.linear.run import Run
-from mdcore.notation import scientific, time_label
+from mdcore._util.checks import Array
+from mdcore._util.notation import scientific, time_label
+from mdcore.engines.run import Run
+from mdcore.flow.forward import flow_obstacle
+from mdcore.geometry.lp import degrees_between, divide, norm
+from mdcore.geometry.potentials import Potential
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import MOST_STEPS
+from mdcore.theory import theory
+from mdcore.theory.limits import Rate
 
 Kind: TypeAlias = Literal["arrived", "on its way", "overshot", "no target"]
 # What is said of one run, and of several.

@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from mdcore._util.paths import home
 from mdcore.jobs.job import ACTIVE, STATES, Job
 from mdcore.jobs.queue import LIMIT, JobQueue
-from mdcore.paths import home
 from mdcore.server.desk import Desk
 from mdcore.server.feeds import Polled
 from mdcore.server.shelf import TAB_ONLY

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from mdcore.paths import ASSETS
+from mdcore._util.paths import ASSETS
 
 
 @cache

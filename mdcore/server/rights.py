@@ -8,9 +8,9 @@ from pathlib import Path
 
 from itsdangerous import TimestampSigner
 
-from mdcore.data.sheet import LIMITS, MOST_MEGABYTES, Allowance, within
+from mdcore._util.paths import home
+from mdcore.data.tables.sheet import LIMITS, MOST_MEGABYTES, Allowance, within
 from mdcore.jobs import access
-from mdcore.paths import home
 from mdcore.server.shelf import TAB_ONLY, Shelf
 
 _STUDENT = Allowance(cells=200_000, columns=2_500, megabytes=10)

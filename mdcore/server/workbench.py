@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mdcore.linear.devices import available_devices
+from mdcore.engines.devices import available_devices
 from mdcore.scenes import links
 from mdcore.scenes.errors import explain
 from mdcore.scenes.results import Results

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mdcore.data.scaling import SCALINGS
-from mdcore.data.tables import Table
+from mdcore.data.tables.reader import Table
 from mdcore.figures import sweeps
 from mdcore.generalization import folds, teacher
 from mdcore.generalization.teacher import Setup

@@ -7,8 +7,8 @@ import streamlit as st
 from mdcore.experiments import hinge
 from mdcore.experiments.starts import STARTS, from_several_starts
 from mdcore.figures.starts import starts_figures
-from mdcore.linear.norms import unit
-from mdcore.linear.potentials import Potential
+from mdcore.geometry.lp import unit
+from mdcore.geometry.potentials import Potential
 from mdcore.server.shelf import digest
 from mdcore.server.workbench import Workbench
 from mdcore.ui.stage import computed

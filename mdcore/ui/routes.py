@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
-from mdcore.paths import ASSETS
+from mdcore._util.paths import ASSETS
 from mdcore.server.endpoint import converse
 from mdcore.server.release import fingerprint
 

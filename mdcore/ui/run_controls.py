@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from mdcore.linear.devices import available_devices
-from mdcore.linear.losses import LOSSES
-from mdcore.notation import time_label
+from mdcore._util.notation import time_label
+from mdcore.engines.devices import available_devices
+from mdcore.objectives.losses import LOSSES
 from mdcore.scenes.methods import BASIC, METHODS, OPTIMIZERS, POTENTIALS
 from mdcore.scenes.scene import MOST_RUNS, MOST_STEPS, RunSpec, Scene, Start
 from mdcore.server.history import Draft

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from mdcore.data import formats, labels, roles
-from mdcore.data.sheet import Sheet
+from mdcore.data.tables import formats, labels, roles
+from mdcore.data.tables.sheet import Sheet
 from mdcore.ui import tab
 from mdcore.ui.stage import in_background
 from mdcore.ui.widgets import value_of

@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mdcore.data import labels, roles, tables
+from mdcore._util.notation import shortened
+from mdcore.data import tables
 from mdcore.data.scaling import SCALINGS
-from mdcore.data.separability import outlook
-from mdcore.data.sheet import MISSING, Sheet
-from mdcore.notation import shortened
+from mdcore.data.tables import labels, roles
+from mdcore.data.tables.separability import outlook
+from mdcore.data.tables.sheet import MISSING, Sheet
 from mdcore.scenes.errors import explain
 from mdcore.scenes.scene import Start
 from mdcore.scenes.sources import TableData, from_table

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mdcore.paths import ASSETS
+from mdcore._util.paths import ASSETS
 
 PARAMETER = "view"
 PRESENTER, EMBEDDED = "presenter", "embed"

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 pytest.importorskip("pooch")
-from mdcore.data import downloads
-from mdcore.data.downloads import Source
 from mdcore.data.image_store import load_images, stored
+from mdcore.data.images import downloads
+from mdcore.data.images.downloads import Source
 from tests import pictures
 
 CIFAR = pictures.made_up()

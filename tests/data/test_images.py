@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mdcore.data import crops, image_store, listing
+from mdcore.data import image_store
 from mdcore.data.image_store import import_images, load_images, stored
+from mdcore.data.images import crops, listing
 from tests import pictures
 from tests.pictures import made_up, write
 

@@ -10,8 +10,8 @@ import pytest
 import xlwt
 from sklearn.datasets import dump_svmlight_file
 
-from mdcore.data import formats
-from mdcore.data.sheet import Allowance, within
+from mdcore.data.tables import formats
+from mdcore.data.tables.sheet import Allowance, within
 from tests.tables import BODY, CLEAN, FRAME, RANDOM, X, Y, as_file, assert_clean, read, written
 
 ROWS = [[*FRAME], *FRAME.to_numpy().tolist()]

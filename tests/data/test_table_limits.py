@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
-from mdcore.data import grid, sheet
+from mdcore.data.tables import grid, sheet
 from tests import bombs
 from tests.tables import BODY, CLEAN, FRAME, HEAD, X, Y, read, written
 
@@ -22,8 +22,8 @@ VISITOR = """
 import contextlib, json, resource, sys
 import bs4, pandas, psutil, sklearn.datasets
 from mdcore import read_table
-from mdcore.data.sheet import Allowance, within
-from mdcore.data.formats import guards
+from mdcore.data.tables.sheet import Allowance, within
+from mdcore.data.tables.formats import guards
 
 def peak(process="self"):
     return int(open(f"/proc/{process}/status").read().split("VmHWM:")[1].split()[0]) / 1000

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mdcore import NotSeparableError, max_margin, read_table
-from mdcore.data.separability import outlook
+from mdcore.data.tables.separability import outlook
 from tests.tables import BODY, CLEAN, FRAME, X, Y, as_file, assert_clean, read, written
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "tables"

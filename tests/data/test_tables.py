@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from mdcore import read_table
-from mdcore.data import formats, grid
-from mdcore.data.formats import delimited
+from mdcore.data.tables import formats, grid
+from mdcore.data.tables.formats import delimited
 from tests.tables import BODY, CLEAN, FRAME, HEAD, RANDOM, X, Y, assert_clean, read, written
 
 THOUSANDS = FRAME.weight.map(lambda value: f"{value:,}".replace(",", " ").replace(".", ","))

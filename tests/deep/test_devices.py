@@ -9,7 +9,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from mdcore import device_check, gpus
+from mdcore import device_check
+from mdcore._util import gpus
 from mdcore.data.image_store import load_images
 from mdcore.deep import capacity, hardware, training
 from mdcore.deep.learner import Learner

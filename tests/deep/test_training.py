@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from mdcore import Potential, files
+from mdcore import Potential
+from mdcore._util import files
 from mdcore.data.image_store import load_images
 from mdcore.deep import checkpoints, training, weights
 from mdcore.deep.batches import Batches

@@ -9,10 +9,10 @@ from mdcore import simulate
 from mdcore.figures import high
 from mdcore.figures.regression import regression
 from mdcore.figures.stage import classification
-from mdcore.linear.rescaled import NORMS
 from mdcore.scenes import presets
 from mdcore.scenes.results import Results
 from mdcore.scenes.sources import Points, SparseSample, TableData, TeacherSample
+from mdcore.solvers.rescaled import NORMS
 
 
 def staged(results):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from mdcore._util.spreadsheets import as_csv
 from mdcore.deep.comparison import Column
 from mdcore.deep.results import Magnitudes, Result
 from mdcore.figures import deep
 from mdcore.figures.stage import chart_panel, still
-from mdcore.spreadsheets import as_csv
 from mdcore.ui.deep.group import Group, choice, download
 from mdcore.ui.stage import gallery
 from mdcore.ui.text import plain

@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from mdcore._util.notation import plural, shortened
 from mdcore.deep.catalog import model_title
 from mdcore.deep.comparison import AccuracyTable, published_table, recorded_studies
 from mdcore.figures import deep
 from mdcore.figures.stage import chart_panel, still
-from mdcore.notation import plural, shortened
 from mdcore.server.jobs_feed import job_queue, trouble
 from mdcore.ui import tab
 from mdcore.ui.deep.group import Group, choose_groups, download

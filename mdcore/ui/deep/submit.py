@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from mdcore._util.notation import plural
 from mdcore.data.image_store import fetch_images, stored
 from mdcore.data.images import DATASETS, DataRecord
 from mdcore.deep.catalog import model_title, models_for, offered_models
@@ -16,8 +17,7 @@ from mdcore.jobs.estimates import estimate
 from mdcore.jobs.job import KINDS, best_kind, duration
 from mdcore.jobs.queue import JobQueue, grid
 from mdcore.jobs.sweeps import SIX, classroom_sweep, table_12
-from mdcore.linear.rules import METHODS
-from mdcore.notation import plural
+from mdcore.rules.mirror import METHODS
 from mdcore.server.chores import Chore
 from mdcore.server.jobs_feed import change, job_queue
 from mdcore.tasks import Report

@@ -1,0 +1,1 @@
+"""What every part may use: checks, files, notation, cores, progress and compiling."""

@@ -1,0 +1,158 @@
+"""Sets of labelled images, and the record of which ones a run saw."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdcore._util import checks
+
+
+class OtherImagesError(ValueError):
+    """Class folders that only the data set "folder" takes."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Mean and standard deviation are by channel, on the scale 0–255."""
+
+    title: str
+    size: int
+    classes: tuple[str, ...]
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    counts: tuple[int, int]  # of training and test images
+    streamed: bool = False  # Its images stay in their files, and may have any size.
+    scaled_once: bool = False  # A run scales them all at its start, and holds them in memory.
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.size, self.size, len(self.mean)
+
+
+_OBJECTS = "airplane automobile bird cat deer dog frog horse ship truck"
+_PHOTOGRAPHS = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+DATASETS = {
+    "cifar10": Dataset(
+        "CIFAR-10",
+        32,
+        tuple(_OBJECTS.split()),
+        (125.307, 122.961, 113.8575),
+        (51.5865, 50.847, 51.255),
+        (50_000, 10_000),
+    ),
+    "mnist": Dataset("MNIST", 28, tuple("0123456789"), (33.3285,), (78.5655,), (60_000, 10_000)),
+    "imagenet": Dataset(
+        "ImageNet",
+        224,
+        (),
+        *_PHOTOGRAPHS,
+        (1_281_167, 50_000),
+        streamed=True,
+    ),
+    "folder": Dataset(
+        "Your image folder", 32, (), *_PHOTOGRAPHS, (0, 0), streamed=True, scaled_once=True
+    ),
+}
+
+
+@dataclass(frozen=True)
+class DataRecord:
+    """Which images a run saw. Runs with the same fingerprint saw the same ones."""
+
+    title: str
+    fingerprint: str
+    train: int
+    test: int
+    classes: int
+
+    def __post_init__(self) -> None:
+        # Result files come from anywhere, and these two go into figures, tables and file names.
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 ()-]{0,59}", self.title):
+            raise ValueError(
+                f"{self.title!r} is not the title of a data set: that is up to 60 plain letters, "
+                "digits, spaces, hyphens and brackets."
+            )
+        if not re.fullmatch(r"[0-9a-f]{32}", self.fingerprint):
+            raise ValueError("A fingerprint is 32 hexadecimal digits.")
+
+    def __str__(self) -> str:
+        return f"{self.title}, {self.train:,} training and {self.test:,} test images"
+
+
+@dataclass(frozen=True)
+class Split:
+    """`items` is uint8 pixels as n × height × width × channels, or n paths of image files."""
+
+    items: np.ndarray
+    labels: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, indices: np.ndarray) -> "Split":
+        return Split(self.items[indices], self.labels[indices])
+
+    def in_order(self) -> "Split":
+        """Sorted by label and pixels, so that the same images train alike from any format."""
+        rows = np.ascontiguousarray(self.items).reshape(len(self), -1)
+        by_pixels = np.argsort(rows.view(f"S{rows.shape[1]}")[:, 0], kind="stable")
+        return self.take(by_pixels[np.argsort(self.labels[by_pixels], kind="stable")])
+
+    def sample(self, count: int, seed: int) -> "Split":
+        """`count` images, with each class in its proportion. 0 means all."""
+        if not 0 < count < len(self):
+            return self
+        random, place = np.random.RandomState(seed), np.empty(len(self))
+        for label in np.unique(self.labels):
+            members = np.flatnonzero(self.labels == label)
+            place[members] = (random.permutation(len(members)) + 0.5) / len(members)
+        return self.take(np.sort(np.argsort(place, kind="stable")[:count]))
+
+
+@dataclass(frozen=True)
+class Images:
+    """`jpeg` marks a set that was decoded from JPEG files, and so is not the original's pixels."""
+
+    dataset: str
+    classes: tuple[str, ...]
+    train: Split
+    test: Split
+    jpeg: bool = False
+    notes: tuple[str, ...] = ()  # on files that were skipped; they are not stored
+
+    @property
+    def streamed(self) -> bool:
+        return DATASETS[self.dataset].streamed
+
+    @property
+    def title(self) -> str:
+        spec = DATASETS[self.dataset]
+        if self.dataset == "imagenet" and len(self.classes) == 1000:
+            return spec.title
+        if self.classes != spec.classes:
+            return f"{len(self.classes)} class folders"
+        return spec.title + " (JPEG copy)" * self.jpeg
+
+    def subset(self, train: int, test: int, seed: int) -> "Images":
+        if train:
+            checks.count("train_images", train, least=max(2, len(self.classes)))
+        return replace(
+            self, train=self.train.sample(train, seed), test=self.test.sample(test, seed)
+        )
+
+    def record(self) -> DataRecord:
+        """The fingerprint hashes labels and pixels, or for streamed files their names and sizes."""
+        digest = hashlib.sha256()
+        for split in (self.train, self.test):
+            digest.update(np.array([len(split), *split.labels], "<i8").data)
+            if self.streamed:
+                for path in map(Path, split.items):
+                    digest.update(f"{path.name!a} {path.stat().st_size}\n".encode())
+            else:
+                digest.update(np.ascontiguousarray(split.items).data)
+        sizes = len(self.train), len(self.test), len(self.classes)
+        return DataRecord(self.title, digest.hexdigest()[:32], *sizes)

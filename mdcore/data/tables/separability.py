@@ -1,0 +1,41 @@
+"""Says of a table, before anything runs on it, whether the runs will have a target."""
+
+import numpy as np
+
+from mdcore._util.checks import Array
+from mdcore.data.tables.reader import Table
+from mdcore.geometry.potentials import Potential
+from mdcore.solvers.fit import NoExactFitError, closest_fit
+from mdcore.solvers.margin import NotSeparableError, UncertifiedError, max_margin
+from mdcore.tasks import Report
+
+
+def outlook(table: Table, intercept: bool, progress: Report) -> tuple[bool, str]:
+    """Whether there is a target, and a sentence that says so. `progress` may raise to stop it."""
+
+    def should_stop() -> bool:
+        progress(0.5)
+        return False
+
+    def solvable(X: Array) -> bool:
+        try:
+            if table.classes:
+                max_margin(X, table.y, should_stop=should_stop)
+            else:
+                closest_fit(X, table.y, Potential(2), should_stop=should_stop)
+        except (NotSeparableError, NoExactFitError):
+            return False
+        return True
+
+    good, bad = (
+        ("Separable", "Not separable") if table.classes else ("Fits exactly", "No exact fit")
+    )
+    with_ones = np.column_stack([table.X, np.ones(len(table.y))])
+    try:
+        if solvable(with_ones if intercept else table.X):
+            return True, f"{good}: the runs have targets to head for."
+        if not intercept and solvable(with_ones):
+            return False, f"{bad} as it is. Add an intercept, and the runs will have targets."
+    except UncertifiedError:
+        return False, "The solver cannot tell whether there are targets. Scale the features."
+    return False, f"{bad}, even with an intercept: the runs will have no target. Add features."

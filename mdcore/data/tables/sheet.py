@@ -1,0 +1,176 @@
+"""A file's cells as numbers and text, before any column is given a role; and the size limits."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdcore._util.checks import Array
+from mdcore._util.notation import shortened
+
+Codes: TypeAlias = NDArray[np.int32]
+Mask: TypeAlias = NDArray[np.bool_]
+
+MOST_ROWS = 500_000
+MOST_COLUMNS = 50_000
+MOST_CELLS = 20_000_000
+MOST_MEGABYTES = 500
+LIMITS = (
+    f"{MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns, {MOST_CELLS:,} cells and {MOST_MEGABYTES} MB"
+)
+
+DASHES = ("-", "–", "—")
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "<na>", "null", "?", ".", *DASHES])
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Each distinct text is held once, in `words`, however many cells repeat it."""
+
+    heading: tuple[str, ...]  # the header's cells; empty if there is none
+    numbers: Array  # rows × columns; NaN where a cell is not a number
+    codes: Codes  # rows × columns; each cell's place in `words`
+    words: tuple[str, ...]  # The first is "", for numbers and empty cells.
+    lines: NDArray[np.int64]  # each row's number in the file, from 1
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # notes on what may have been misread
+    label: int | None = None  # the column that the file's format takes for the label
+    row_names: tuple[str, ...] = ()  # a DataFrame's index
+    transposed: bool = False
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return name_columns(self.heading, self.numbers.shape[1])
+
+    @cached_property
+    def _is_text(self) -> Mask:
+        return np.array([not is_missing(word) for word in self.words])
+
+    @cached_property
+    def number_counts(self) -> NDArray[np.intp]:
+        return len(self.lines) - np.count_nonzero(np.isnan(self.numbers), axis=0)
+
+    @cached_property
+    def text_counts(self) -> NDArray[np.intp]:
+        counts, worded = np.zeros(len(self.names), np.intp), self.codes.any(axis=0)
+        counts[worded] = self._is_text[self.codes[:, worded]].sum(axis=0)
+        return counts
+
+    def has_text(self, column: int) -> Mask:
+        """Where a cell is neither a number nor missing."""
+        return self._is_text[self.codes[:, column]]
+
+    def is_numeric(self, column: int) -> bool:
+        """At least half of what the column holds is numbers."""
+        return bool(self.number_counts[column] >= max(1, self.text_counts[column]))
+
+    def is_text(self, column: int) -> bool:
+        return bool(self.text_counts[column] > self.number_counts[column])
+
+    def variety(self, column: int) -> int:
+        """How many different cells the column has, other than missing ones."""
+        numbers, codes = self.numbers[:, column], self.codes[self.has_text(column), column]
+        return len(np.unique(numbers[~np.isnan(numbers)])) + len(np.unique(codes))
+
+    def spelled(self, column: int, rows: slice | Mask = slice(None)) -> NDArray[np.object_]:
+        """The column as text, with 1.0 and +1 both as "1"."""
+        values, index = np.unique(self.numbers[rows, column], return_inverse=True)
+        spellings = ["" if np.isnan(value) else f"{value + 0:.15g}" for value in values]
+        codes, place = np.unique(self.codes[rows, column], return_inverse=True)
+        words = [self.words[code] for code in codes]
+        return np.array(spellings, dtype=object)[index] + np.array(words, dtype=object)[place]
+
+    def place(self, row: int, column: int) -> str:
+        """Where a cell stands in the file."""
+        first, second = ("Column", "row") if self.transposed else ("Row", "column")
+        return f"{first} {self.lines[row]}, {second} {quote(self.names[column])}"
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Lower limits, for the visitors of a shared server."""
+
+    cells: int
+    columns: int
+    megabytes: int
+
+    def __str__(self) -> str:
+        return f"{self.cells:,} cells, {self.columns:,} columns and {self.megabytes} MB"
+
+
+_allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
+
+
+@contextmanager
+def within(allowance: Allowance) -> Iterator[None]:
+    token = _allowance.set(allowance)
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
+def allowance() -> Allowance | None:
+    return _allowance.get()
+
+
+def check_size(rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    """Refuse a table past the limits. `size` is in bytes."""
+    if (a := allowance()) and (
+        rows * columns > a.cells or columns > a.columns or size > a.megabytes * 1e6
+    ):
+        raise too_large_to_share(f"visitors get up to {a}")
+    for found, most, unit, remedy in (
+        (rows, MOST_ROWS, "rows", "Keep a sample of the rows"),
+        (columns, MOST_COLUMNS, "columns", "Keep fewer columns"),
+        (rows * columns, MOST_CELLS, "cells", "Keep a sample of the rows, or fewer columns"),
+        (size / 1e6, MOST_MEGABYTES, "MB", "Keep fewer rows, columns or digits"),
+    ):
+        if found > most:
+            raise ValueError(
+                f"The table is too large: it has more than {most:,} {unit}. {remedy}, or give "
+                f"the arrays to mdcore.descend in Python. The limits are {LIMITS}."
+            )
+
+
+def too_large_to_share(rule: str) -> ValueError:
+    return ValueError(
+        f"The table is too large for this shared server, where {rule}. Keep fewer rows or "
+        "columns, sign in under Deep networks, or run Mirror Lab on your own machine."
+    )
+
+
+def is_missing(cell: str) -> bool:
+    return len(cell := cell.strip()) <= 4 and cell.lower() in MISSING
+
+
+def fold(text: str) -> str:
+    """Text as it is compared: without case or stray spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+
+
+def quote(text: str) -> str:
+    return repr(shortened(text, 41))
+
+
+def listing(items: Sequence[object], most: int = 8) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(quote(i) if isinstance(i, str) else str(i) for i in items[:most]) + more
+
+
+def name_columns(header: Sequence[str], width: int) -> tuple[str, ...]:
+    """A distinct name for each column. One without a name is column_1, column_2, …"""
+    names: dict[str, None] = {}
+    for j in range(width):
+        name = shortened(" ".join(header[j].split()), 150) if j < len(header) else ""
+        name = name or f"column_{j + 1}"
+        while name in names:
+            name = f"{name} (column {j + 1})"
+        names[name] = None
+    return tuple(names)

@@ -1,0 +1,42 @@
+"""Turns a sheet whose examples stand in columns, as in tables of genes."""
+
+import numpy as np
+
+from mdcore._util.notation import plural
+from mdcore.data.tables.cells import Parser
+from mdcore.data.tables.ids import as_id
+from mdcore.data.tables.sheet import Sheet, check_size, listing, quote
+
+
+def transposed(sheet: Sheet) -> Sheet:
+    """A column of names becomes the header, and the header becomes the first column."""
+    everything = range(len(sheet.names))
+    examples = [j for j in everything if sheet.is_numeric(j)] or [*everything[1:]]
+    words = sorted({*everything} - {*examples})
+    naming = max(filter(sheet.is_text, words), key=sheet.variety, default=None)
+    if naming is None and sheet.heading and examples and not sheet.row_names and as_id(sheet, 0):
+        naming = examples.pop(0)
+    check_size(len(examples), len(sheet.lines) + bool(sheet.heading))
+
+    notes = ["The table is transposed: each column of the file counts as a row."]
+    if naming is None:
+        heading = sheet.row_names or tuple(f"row_{line}" for line in sheet.lines)
+    else:
+        heading = tuple(sheet.spelled(naming))
+        notes.append(f"The features' names are taken from {quote(sheet.names[naming])}.")
+    if unused := [sheet.names[j] for j in words if j != naming]:
+        count = plural(len(unused), "column")
+        notes.append(f"Left out {count} of the file that hold no numbers: {listing(unused)}.")
+
+    numbers, codes = sheet.numbers[:, examples].T, sheet.codes[:, examples].T
+    parser = Parser(words=sheet.words)
+    if sheet.heading:
+        top = [*sheet.heading, *[""] * len(everything)]
+        first = parser.parse(top[j] for j in examples)
+        numbers, codes = np.column_stack([first[0], numbers]), np.column_stack([first[1], codes])
+        corner = "" if naming is None else top[naming]
+        repeats = len({top[j] for j in examples}) < len(examples)  # Then these are classes.
+        heading = (corner if repeats and corner else "sample", *heading)
+    lines = np.array(examples, dtype=np.int64) + 1
+    told = (*sheet.notes, *notes), sheet.doubts
+    return Sheet(heading, numbers, codes, parser.words, lines, *told, transposed=True)

@@ -1,0 +1,1 @@
+"""The loops that take exact steps, and the run that they make."""

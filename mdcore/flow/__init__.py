@@ -1,0 +1,1 @@
+"""The fast-forward along the mirror flow."""

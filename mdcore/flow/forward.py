@@ -1,0 +1,173 @@
+"""Fast-forward: carry a run of MD on to astronomical times along the mirror flow."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from mdcore._util import checks
+from mdcore._util.checks import Array
+from mdcore._util.notation import time_label
+from mdcore.engines.descent import Descent
+from mdcore.engines.run import Run, Trace
+from mdcore.flow import power_flow, smooth_flow
+from mdcore.flow.chatter import Probe
+from mdcore.flow.stretch import CANCELLED, Stretch
+from mdcore.geometry.potentials import Potential
+
+MOST_LOG10_STEPS = 1e300
+STILL_DEGREES = 0.01  # A direction is still if it turns by less while the run doubles in size.
+_STILL_FROM = 100  # log₁₀ t, and the margin: while margins are small, a direction may only pause
+_ROWS_PER_DOUBLING = 16
+_SMALL_STEP = 1.5e-3  # Exact steps that move z and ‖w‖ by less stay within 1e-3 of the flow.
+_MOST_SETTLING = 2e8  # entries of X times extra exact steps
+
+
+def flow_obstacle(run: Run) -> str:
+    """Why this run has no fast-forward, or "" if it has one."""
+    if run.status == "diverged":
+        return "A diverged run has no fast-forward."
+    if not run.problem.loss.decreasing:
+        return f"The {run.problem.loss.name} loss has no fast-forward: its runs come to rest."
+    if not run.rule.has_flow:
+        return f"{run.rule.title} has no fast-forward: the flow describes MD's small steps only."
+    if not isinstance(run.potential, Potential) and run.problem.d > smooth_flow.MOST_WEIGHTS:
+        return f"This potential has a fast-forward for up to {smooth_flow.MOST_WEIGHTS} weights."
+    return ""
+
+
+def fast_forward(
+    run: Run, log10_steps: float = 100, *, should_stop: Callable[[], bool] | None = None
+) -> Run:
+    """Continue a run of MD up to t = 10**log10_steps. The target plays no part in this.
+
+    `log10_steps` is at most 1e300, or `math.inf` to go on until the direction of w is still.
+    While the run's steps are too large for the flow to describe, more exact steps come first.
+    Where they would go on jumping, the history's `phase` is "small-step flow".
+    The work is bounded. Where the tolerance cannot be held, the result ends at the last
+    trustworthy time, with the status "stopped" and the reason in `cause`.
+
+    >>> from mdcore import Potential, descend
+    >>> run = descend([[1.0, 2.0]], [1], Potential(p=3), steps=10_000, w0=[0.4, -0.3])
+    >>> float(fast_forward(run, log10_steps=100).trace.log10_step[-1])
+    100.0
+    >>> w = fast_forward(run, log10_steps=math.inf).weights
+    >>> round(float(w[1] / w[0]), 3)  # √2
+    1.414
+    """
+    end = math.inf
+    if log10_steps != math.inf:
+        end = checks.number("log10_steps", log10_steps, least=0, most=MOST_LOG10_STEPS)
+    if obstacle := flow_obstacle(run):
+        raise ValueError(obstacle)
+    if end < run.trace.log10_step[-1]:
+        reached = run.trace.log10_step[-1]
+        raise ValueError(f"log10_steps is {end:g}, but the run is already at {reached:g}.")
+    settled = True
+    if run.trace.step[-1] == run.steps:
+        run, settled = _settle(run, 10 ** min(end, 15), should_stop)
+    start = float(run.trace.log10_step[-1])
+    if run.status == "diverged" or end - start < 1e-12:
+        return run
+    if not run.dual.any():
+        return _ended(run, "the points' pulls cancel exactly, so w stays at zero")
+    far, trouble = _follow(run if settled else replace(run, jumps_from=start), end, should_stop)
+    if not settled and trouble == CANCELLED:  # Small steps would come to rest, and these do not.
+        cause = (
+            f"No fast-forward: after {run.steps:,} steps the iterates still jump, and the classes "
+            "seem to overlap. Lower the step size or take more exact steps."
+        )
+        return replace(run, status="stopped", cause=cause)
+    return _ended(far, trouble)
+
+
+def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tuple[Run, bool]:
+    """Take exact steps, doubling their number, until the next one is small."""
+    limit = min(last, run.steps + min(2**20, _MOST_SETTLING / run.problem.rows.size))
+    beta = getattr(run.potential, "beta", 2)
+    probe = Probe(run)
+    while run.status != "diverged":
+        change = np.abs(probe.next_dual(run.dual, run.weights) - run.dual).max()
+        if run.steps and change <= _SMALL_STEP * np.abs(run.dual).max() * min(1, beta - 1):
+            return run, True
+        if run.steps + 1 > limit or (should_stop and should_stop()):
+            break
+        descent = Descent.resume(run)
+        descent.advance(int(min(limit, 2 * run.steps + 64)), should_stop=should_stop)
+        run = descent.runs()[0]
+    return run, run.steps + 1 > last
+
+
+def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> tuple[Run, str]:
+    """The run with the flow's rows, and what stood in the way of the rest."""
+    times = _times(float(run.trace.log10_step[-1]), min(end, MOST_LOG10_STEPS))
+    follow = power_flow.follow if isinstance(run.potential, Potential) else smooth_flow.follow
+    duals = weights = np.empty((0, run.problem.d))
+    stretch = Stretch(duals, weights)
+    for stretch in follow(run, times, should_stop):
+        duals, weights = np.vstack([duals, stretch.duals]), np.vstack([weights, stretch.weights])
+        if end == math.inf and len(weights) and _is_still(run, times, duals, weights):
+            trouble = ""
+            break
+        if trouble := stretch.trouble:
+            break
+    else:
+        trouble = "no float holds a later time, and w is still turning" * (end == math.inf)
+    if len(weights):
+        log10_step = times[: len(weights)]
+        with np.errstate(over="ignore"):
+            rows = Trace(10.0**log10_step, log10_step, weights, *run.problem.measure(weights))
+        trace = Trace.join(run.trace, rows)
+        run = replace(run, trace=trace, dual=duals[-1], jumps_from=stretch.jumps_from)
+    return run, trouble
+
+
+def _is_still(run: Run, times: Array, duals: Array, weights: Array) -> bool:
+    """Whether the direction has hardly turned while the share of the start in it halved.
+
+    It then has about as far to go. z must be still too: at small p, w points along one axis for
+    ages while another entry of z catches up unseen.
+    """
+    psi, growth, paths = run.potential, 1.0, [weights]
+    if min(times[len(weights) - 1], (run.problem.rows @ weights[-1]).min()) < _STILL_FROM:
+        return False
+    if isinstance(psi, Potential):
+        growth, paths = max(1.0, max(1.0, psi.p - 1) / (psi.beta - 1)), [weights, duals]
+    doublings = np.log2(np.abs(weights).max(axis=1))
+    before = np.flatnonzero(doublings <= doublings[-1] - growth)
+    return len(before) > 0 and all(_keeps_direction(path[before[-1] :]) for path in paths)
+
+
+def _keeps_direction(path: Array) -> bool:
+    scaled = path / np.abs(path).max(axis=1, keepdims=True)
+    directions = scaled / np.sqrt((scaled * scaled).sum(axis=1, keepdims=True))
+    return bool(
+        ((directions - directions[-1]) ** 2).sum(axis=1).max() < math.radians(STILL_DEGREES) ** 2
+    )
+
+
+def _ended(run: Run, trouble: str) -> Run:
+    if not trouble:
+        return replace(run, status="finished", cause="")
+    when = time_label(float(run.trace.log10_step[-1]))
+    return replace(run, status="stopped", cause=f"The fast-forward ends at t = {when}: {trouble}.")
+
+
+@cache
+def _recorded() -> Array:
+    """log₁₀ t of the rows to record, as round numbers: geometric to 100, and then its logarithm."""
+    spread = 2.0 ** (
+        np.arange(-2 * _ROWS_PER_DOUBLING, 9 * _ROWS_PER_DOUBLING) / _ROWS_PER_DOUBLING
+    )
+    near, powers = spread[spread < 100], spread[(spread > 2) & (spread < 300)]
+    near = np.where(near > 24, np.round(near), np.round(near * 8) / 8)
+    far = [float(f"{10**power:.2g}") for power in powers[powers < 10]]
+    far += [float(f"1e{power:.0f}") for power in [*powers[powers >= 10], *range(2, 31)]]
+    return np.unique([*near, *range(1, 31), 50, 300, *far])
+
+
+def _times(start: float, end: float) -> Array:
+    times = _recorded()
+    return np.append(times[(times > start + 1e-6) & (times < end * (1 - 1e-9) - 1e-6)], end)

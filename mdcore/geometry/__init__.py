@@ -1,0 +1,1 @@
+"""Norms, and the potentials whose gradients are mirror maps."""

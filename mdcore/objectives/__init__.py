@@ -1,0 +1,1 @@
+"""Losses, and the problem: data, a model and a loss."""

@@ -1,0 +1,1 @@
+"""Update rules, with their step sizes, schedules and batches."""

@@ -1,0 +1,141 @@
+"""The automatic step size for an ℓp potential. docs/mathematics.md has the reasons.
+
+All of it is in logarithms, and in units of C = maxᵢ‖aᵢ‖_q: R = C‖w‖ₚ bounds the margins.
+"""
+
+import math
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from mdcore._util.checks import Array
+from mdcore._util.compiling import compiled
+from mdcore.engines.kernel import LARGEST_WEIGHT
+from mdcore.geometry.compiled_maps import dot
+from mdcore.geometry.lp import divide, norm
+from mdcore.geometry.potentials import Potential
+from mdcore.objectives.losses import EXPONENTIAL
+from mdcore.objectives.problem import Problem
+
+_USUAL_STEPS, _MOST_STEPS = 10**4, 10**7  # of a scene
+_TRIAL_WORK = 2e7  # entries of X times steps
+_TRIAL_ENDS = 60.0  # at this margin
+_trials: WeakKeyDictionary[Problem, tuple[Array, Array, Array]] = WeakKeyDictionary()
+
+
+def plain_step(psi: Potential, problem: Problem, w0: Array) -> float:
+    """log η for MD: the loss's curvature stays below the potential's."""
+    log_step = _first_step(psi, problem, w0)
+    if problem.loss.decreasing:
+        log_step -= max(0.0, psi.p - max(2.0, psi.beta)) * math.log(3)
+    if problem.loss.code == EXPONENTIAL and psi.beta < max(2.0, psi.p):
+        log_step = min(log_step, _steepest_stretch(psi, problem))
+    return log_step
+
+
+def normalized_step(psi: Potential, problem: Problem, w0: Array, decay: float) -> float:
+    """log η for N-MD: the usual steps leave the start behind, and the most do not overflow."""
+    log_step, radius = _first_step(psi, problem, w0), psi.norm.radius(problem.rows)
+    path, _, worst = _trial(problem)
+    if (margin := float(divide(worst, psi.norm(path)).max())) > 0:
+        margin = max(margin, 0.02 * radius)  # Harder data would need steps that lose all detail.
+        # No further than it takes to separate the points: at large p, longer weights chatter more.
+        apart = _log_dual(psi, max(0.5 / margin, float(psi.norm(path[np.argmax(worst > 0)]))))
+        goal = max(apart, math.log(20) + _log_dual(psi, float(psi.norm(w0))))
+        log_step = max(log_step, goal - math.log(margin * _travel(decay, _USUAL_STEPS)))
+    overflow = min(_log_dual(psi, LARGEST_WEIGHT), 690.0)
+    return min(log_step, overflow - math.log(4 * radius * _travel(decay, _MOST_STEPS)))
+
+
+def _first_step(psi: Potential, problem: Problem, w0: Array) -> float:
+    """η = (β/p)/C^β changes no margin by more than 1 in a first step from zero, in any units.
+
+    It is cut where the inverse mirror map is steep: for p or β below 2.
+    """
+    radius = psi.norm.radius(problem.rows)
+    log_step = math.log(psi.beta / psi.p) - psi.beta * math.log(radius)
+    log_step += math.log(min(1.0, psi.p - 1, psi.beta - 1))
+    reach = radius * float(psi.norm(w0))
+    if problem.loss.regression:
+        return log_step + _regression_factor(psi, problem, reach)
+    log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, reach))
+    return log_step - problem.loss.summed * math.log(problem.n)
+
+
+def _regression_factor(psi: Potential, problem: Problem, reach: float) -> float:
+    """Predictions are as large as the labels, and the square's curvature is 2."""
+    size = float(np.abs(problem.y).max()) or reach or 1.0
+    if psi.beta < 2:
+        size = 4 * max(size, reach)
+    halvings = 1 + max(0.0, psi.p - max(2.0, psi.beta))
+    return (psi.beta - 2) * math.log(size) - halvings * math.log(2)
+
+
+def _steepest_stretch(psi: Potential, problem: Problem) -> float:
+    """The log η that is stable all the way.
+
+    A step moves the margins in proportion to L·R^(max(2, p) − β). With a thin margin, R grows
+    large long before L falls, and the trial shows how large.
+    """
+    path, log_loss, _ = _trial(problem)
+    radius, power = psi.norm.radius(problem.rows), max(2.0, psi.p)
+    reach = np.maximum(radius * psi.norm(path), 1.0)
+    steepness = float((log_loss + (power - psi.beta) * np.log(reach)).max())
+    log_step = math.log(psi.beta / psi.p * min(1.0, psi.p - 1, psi.beta - 1))
+    if psi.p > 2:  # One weight chatters, and may move a margin by a fraction of p − 1.
+        log_step += psi.p * math.log(radius / (float(np.abs(problem.rows).max()) or radius))
+        log_step += (psi.p - 2) * math.log(max(1.0, (psi.p - 1) / 4))
+    return log_step - psi.beta * math.log(radius) - steepness
+
+
+def _log_dual(psi: Potential, size: float) -> float:
+    """log ‖z‖_q where ‖w‖ₚ is `size`."""
+    return math.log(psi.beta / psi.p) + (psi.beta - 1) * math.log(max(size, 1e-300))
+
+
+def _travel(decay: float, steps: int) -> float:
+    """About the sum of 1/√(1 + λt) over the steps."""
+    return 1 + 2 * steps / (1 + math.sqrt(1 + decay * steps))
+
+
+def _trial(problem: Problem) -> tuple[Array, Array, Array]:
+    """w, log L and the least margin along a short run of accelerated gradient descent on log L.
+
+    Its k steps see as far as k²/8 plain ones. It serves every potential, and no run starts from it.
+    """
+    if problem not in _trials:
+        radius = float(norm(problem.rows, 2).max()) or 1.0
+        steps = int(np.clip(_TRIAL_WORK / problem.rows.size, 30, _USUAL_STEPS))
+        path, log_loss, worst = _accelerate(problem.rows, radius, steps)
+        _trials[problem] = path / radius, log_loss, worst
+    return _trials[problem]
+
+
+@compiled
+def _accelerate(rows: Array, radius: float, steps: int) -> tuple[Array, Array, Array]:
+    """The rule of `DualMomentum` on rows/radius, recorded after each further eighth of steps."""
+    n, d = rows.shape
+    w, momentum, pull, margins = np.zeros(d), np.zeros(d), np.zeros(d), np.zeros(n)
+    path, log_loss, worst, kept, due = np.zeros((80, d)), np.zeros(80), np.zeros(80), 0, 0
+    for t in range(steps + 1):
+        least, total = math.inf, 0.0
+        for i in range(n):
+            margins[i] = dot(rows[i], w) / radius
+            least = min(least, margins[i])
+        for i in range(n):
+            share = math.exp(least - margins[i])
+            total += share
+            for j in range(d):
+                pull[j] += share * rows[i, j]
+        if t >= due or t == steps:
+            log_loss[kept], worst[kept] = math.log(total / n) - least, least
+            for j in range(d):
+                path[kept, j] = w[j]
+            kept, due = kept + 1, t + 1 + t // 8
+            if least > _TRIAL_ENDS:
+                break
+        for j in range(d):
+            g, pull[j] = pull[j] / (total * radius), 0.0
+            momentum[j] = t / (t + 1) * (momentum[j] + g)
+            w[j] += momentum[j] + g
+    return path[:kept], log_loss[:kept], worst[:kept]

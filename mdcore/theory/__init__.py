@@ -1,0 +1,1 @@
+"""What a theorem predicts for a problem and a rule."""

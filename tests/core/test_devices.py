@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+import torch
+
+from mdcore import Descent, Potential, Problem, Rule, available_devices, descend, descend_many
+from mdcore._util import gpus
+from mdcore.engines import devices, split
+from mdcore.engines.engine_torch import TorchEngine
+from tests.examples import OPENING_X, OPENING_Y, REFERENCE, distance, separable
+from tests.meta import LikeAGpu
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+on_each_device = pytest.mark.parametrize(
+    "device", ["torch-cpu", pytest.param("cuda", marks=needs_cuda)]
+)
+PLAIN = [Rule(Potential(p)) for p in (1.1, 2, 3)]
+MIXED = [
+    Rule(Potential(1.5)),
+    Rule(Potential(3, 2), "nmd", decay=0.1),
+    Rule(Potential(2, 2.5), "nmd", warm_start=True),
+    Rule(Potential(2), "nmd", decay=0),
+]
+CASES = [
+    *((loss, rules) for loss in ("exponential", "logistic") for rules in (PLAIN, MIXED)),
+    ("square", [*PLAIN, Rule(Potential(1.5, 2))]),
+    ("hinge", PLAIN[:2]),
+]
+
+
+def assert_same(runs, expected):
+    for run, other in zip(runs, expected, strict=True):
+        assert (run.status, run.steps, run.warm_steps) == (
+            other.status,
+            other.steps,
+            other.warm_steps,
+        )
+        np.testing.assert_array_equal(run.trace.step, other.trace.step)
+        assert distance(run.path, other.path) < 1e-9
+
+
+@on_each_device
+@pytest.mark.parametrize(("loss", "rules"), CASES)
+def test_torch_matches_the_compiled_loop(device, loss, rules):
+    problem, w0 = Problem(*separable(0, 6, 20), loss), np.linspace(-0.1, 0.1, 20)
+    compiled, batched = Descent(problem, rules, w0), Descent(problem, rules, w0, device)
+    compiled.advance(600)
+    for until in (7, 600):
+        batched.advance(until)
+    assert_same(batched.runs(), compiled.runs())
+    assert all(run.warm_steps for run in batched.runs() if run.rule.warm_start)
+
+
+@on_each_device
+@pytest.mark.parametrize("loss", ["exponential", "logistic"])
+def test_torch_matches_the_reference_runs(device, loss):
+    for steps in (500, 3000):
+        cases = [c for c in REFERENCE["runs"] if (c["loss"], c["steps"]) == (loss, steps)]
+        rules = [
+            Rule(Potential(c["p"], c["beta"]), c["method"], c["step_size"], c["decay"])
+            for c in cases
+        ]
+        settings = {"loss": loss, "steps": steps, "w0": REFERENCE["w0"], "device": device}
+        runs = descend_many(REFERENCE["X"], REFERENCE["y"], rules, **settings) if rules else []
+        for run, case in zip(runs, cases, strict=True):
+            np.testing.assert_allclose(run.weights, case["weights"], rtol=1e-9)
+
+
+@on_each_device
+def test_one_run_diverges_and_the_batch_goes_on(device):
+    y = np.array([1, -1, 1, 1, -1, -1, -1, -1])
+    rules = [Rule(Potential(2), step_size=1e4), Rule(Potential(2, 3))]
+    runs = descend_many(OPENING_X, y, rules, steps=500, device=device)
+    assert [run.status for run in runs] == ["diverged", "finished"]
+    assert_same(runs, descend_many(OPENING_X, y, rules, steps=500))
+
+
+@pytest.mark.parametrize("device", ["meta", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize(("loss", "rules"), CASES)
+def test_a_chunk_never_waits_for_the_device(device, loss, rules):
+    """Meta tensors have no values, so any read by the host raises. CUDA has a mode for it."""
+    problem, w0 = Problem(OPENING_X, OPENING_Y, loss), np.zeros(2)
+    rules = [rule.resolve(problem, w0) for rule in rules]
+    engine = TorchEngine(
+        problem, [rule.power for rule in rules], w0, np.zeros((len(rules), 2)), device
+    )
+    state = engine.upload(range(len(rules)))
+    set_mode = torch.cuda.set_sync_debug_mode if device == "cuda" else str
+    set_mode("error")
+    try:
+        _, path = engine.run_chunk(state, 0, [1, 3])
+    finally:
+        set_mode("default")
+    assert path.shape == (len(rules), 2, 2)
+
+
+@pytest.mark.parametrize(("loss", "rules"), CASES)
+def test_the_engine_keeps_to_its_device_and_reads_once_a_chunk(loss, rules):
+    problem, w0, reads = Problem(OPENING_X, OPENING_Y, loss), np.zeros(2), []
+    powers = [rule.resolve(problem, w0).power for rule in rules]
+    for stops in ([1], [1, 2, 4]):
+        with LikeAGpu() as gpu:
+            engine = TorchEngine(problem, powers, w0, np.zeros((len(rules), 2)), "meta")
+            path = engine.advance(np.array(stops), range(len(rules)))
+        assert path.shape == (len(rules), len(stops), 2)
+        reads.append(gpu.reads)
+    assert reads[0] == reads[1] > 0
+
+
+@pytest.mark.parametrize(("loss", "rules"), CASES)
+def test_a_table_shared_between_threads_gives_the_same_runs(monkeypatch, loss, rules):
+    X, y = separable(1, 23, 40)
+    whole = descend_many(X, y, rules, loss=loss, steps=200)
+    monkeypatch.setattr(split, "_ENTRIES_A_THREAD", 1)
+    monkeypatch.setattr("mdcore.engines.split.CORES", 3)
+    assert len(split.lay_out(X, y)) == 3
+    assert_same(descend_many(X, y, rules, loss=loss, steps=200), whole)
+
+
+def test_auto_takes_a_gpu_only_for_a_large_table(monkeypatch, caplog):
+    small, large = Problem(OPENING_X, OPENING_Y), Problem(np.ones((1000, 1000)), np.ones(1000))
+    survey = {"cuda:0": "", "cuda:1": "", "cuda:2": "It has no kernel image.", "mps": ""}
+    monkeypatch.setattr(gpus, "survey", lambda: survey)
+    assert available_devices() == ["cpu", "cuda:0", "cuda:1"]
+    assert [devices.choose("auto", problem, 6) for problem in (small, large)] == ["cpu", "cuda:0"]
+    assert devices.choose(torch.device("cuda:1"), small, 1) == "cuda:1"
+    with pytest.raises(ValueError, match="cuda:2 cannot be used: It has no kernel image"):
+        devices.choose("cuda:2", small, 1)
+    del survey["cuda:0"], survey["cuda:1"]
+    assert devices.choose("auto", large, 6) == "cpu"
+    assert "Taking the CPU" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("device", "message"), [("cuda:99", "cuda:99 is not available.*has: cpu"), ("mps", "float64")]
+)
+def test_a_missing_device_is_explained(device, message):
+    with pytest.raises(ValueError, match=message):
+        descend(OPENING_X, OPENING_Y, Potential(2), device=device)
