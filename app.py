@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mdcore._util.paths import APP, ASSETS
+from mdcore.server.pages import PAGES
 from mdcore.ui import tab, views
 from mdcore.ui.routes import routes
 from mdcore.ui.startup import lifespan
@@ -16,14 +17,8 @@ def main() -> None:
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     views.style()
     pages = [
-        st.Page(APP / "pages/playground.py", title="Playground", default=True),
-        st.Page(APP / "pages/lessons.py", title="Lessons"),
-        st.Page(APP / "pages/high_dimensions.py", title="High dimensions"),
-        st.Page(APP / "pages/regression.py", title="Regression"),
-        st.Page(APP / "pages/compare.py", title="Compare"),
-        st.Page(APP / "pages/generalization.py", title="Generalization"),
-        st.Page(APP / "pages/deep_networks.py", title="Deep networks"),
-        st.Page(APP / "pages/paper.py", title="The paper"),
+        st.Page(APP / f"pages/{page.name}.py", title=page.title, default=not page.address)
+        for page in PAGES.values()
     ]
     tab.run(st.navigation(pages, position="top"))
 

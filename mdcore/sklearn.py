@@ -1,38 +1,52 @@
-"""Mirror descent as a scikit-learn classifier. It needs the optional extra `sklearn`."""
+"""Mirror descent as a scikit-learn classifier."""
 
+import math
 import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, validate_data
-except ImportError as error:
-    raise ImportError("mdcore.sklearn needs scikit-learn: pip install scikit-learn") from error
+from scipy import optimize, sparse, special
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 import mdcore
 from mdcore._util import checks
 from mdcore._util.checks import Array
+from mdcore.engines.run import Run
+from mdcore.geometry.lp import divide
+from mdcore.objectives.losses import LOSSES, as_loss
 
 __all__ = ["MirrorDescentClassifier"]
 
+_MOST_ENTRIES = 200_000_000  # of a sparse X, once it is written out
+_NEAR_ENOUGH = 0.1  # of the loss at the start, by which a fit may be above the least
+
 
 class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A linear classifier whose implicit bias is the ℓp max margin; one against the rest.
+    """A linear classifier whose implicit bias is the ℓp max margin.
 
-    >>> MirrorDescentClassifier(p=3).fit([[0, 1], [1, 0]], ["a", "b"]).predict([[0, 2]]).tolist()
-    ['a']
+    With more than two classes it fits each against the rest. X may be sparse: it is written out
+    for fitting, up to 200 million entries. `fit` warns with a `ConvergenceWarning` if it leaves
+    points misclassified and its loss is well above the least, as happens on unscaled features.
 
     Args:
         p: The norm.
-        method: "md" or "nmd" take `steps` steps from zero, as `mdcore.descend` does with `beta`,
-            `loss`, `step_size` and `decay`. "max_margin" solves for their limit. It also takes
-            p = 1 and ∞, and raises `mdcore.NotSeparableError` if the classes overlap.
+        beta: As in `Potential`.
+        method: "md" or "nmd" take `steps` steps from zero. "max_margin" solves for their limit. It
+            also takes p = 1 and ∞, and raises `mdcore.NotSeparableError` if the classes overlap.
+        loss: As in `descend`.
+        step_size: As in `descend`.
+        steps: As in `descend`.
+        decay: As in `descend`.
         fit_intercept: Add a constant feature 1, whose weight counts in the norm.
+
+    Examples:
+        >>> MirrorDescentClassifier(3).fit([[0, 1], [1, 0]], ["a", "b"]).predict([[0, 2]]).tolist()
+        ['a']
     """
 
     def __init__(
@@ -51,37 +65,107 @@ class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         self.step_size, self.steps, self.decay = step_size, steps, decay
         self.fit_intercept = fit_intercept
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit it. A weight counts like that many copies of its point."""
         checks.choice("method", self.method, ("md", "nmd", "max_margin"))
-        rows, labels = validate_data(self, X, y, dtype=np.float64)
+        rows, labels = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
         check_classification_targets(labels)
+        shares = _check_sample_weight(sample_weight, rows, ensure_non_negative=True)
+        if not shares.any():
+            raise ValueError("sample_weight is zero for every point.")
+        rows, labels, shares = rows[shares > 0], labels[shares > 0], shares[shares > 0]
         self.classes_ = np.unique(labels)
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class, and a classifier needs two or more.")
+        rows, used = _written_out(rows)
         rows = np.pad(rows, ((0, 0), (0, 1)), constant_values=float(self.fit_intercept))
         positives = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
-        weights = np.array([self._fit(rows, np.where(labels == c, 1, -1)) for c in positives])
-        self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1] * bool(self.fit_intercept)
+        fits = np.array([self._fit(rows, np.where(labels == c, 1, -1), shares) for c in positives])
+        self.coef_ = np.zeros((len(fits), self.n_features_in_))
+        self.coef_[:, used], self.intercept_ = fits[:, :-1], fits[:, -1] * bool(self.fit_intercept)
         return self
 
-    def _fit(self, X: Array, y: NDArray[Any]) -> Array:
+    def _fit(self, X: Array, y: NDArray[Any], shares: Array) -> Array:
         if self.method == "max_margin":
             best = mdcore.max_margin(X, y, self.p)
             return best.direction / best.margin
         psi = mdcore.Potential(self.p, self.beta)
         settings = self.method, self.loss, self.step_size, self.steps, self.decay
-        run = mdcore.descend(X, y, psi, *settings)
-        if run.status == "diverged":
-            warnings.warn(run.cause, ConvergenceWarning, stacklevel=2)
+        run = mdcore.descend(X, y, psi, *settings, sample_weight=shares)
+        if complaint := run.cause or _shortfall(run):
+            warnings.warn(complaint, ConvergenceWarning, stacklevel=2)
         return run.weights
 
     def decision_function(self, X: ArrayLike) -> Array:
+        """The score of each point: for the second of two classes, or else for each class."""
         check_is_fitted(self)
-        scores = validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+        rows = validate_data(self, X, reset=False, accept_sparse="csr")
+        scores = rows @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each point."""
         scores = self.decision_function(X)
         return self.classes_[
             (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         ]
+
+    def _has_odds(self) -> bool:
+        loss = LOSSES.get(self.loss, self.loss)
+        return self.method != "max_margin" and getattr(loss, "decreasing", False)
+
+    @available_if(_has_odds)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """The probabilities at which each score would minimize the expected loss.
+
+        Under the logistic loss that is the usual sigmoid. On separable data the weights grow for
+        ever, so these tend to 0 and 1: calibrate them if that matters. A max margin has none.
+        """
+        scores, loss = self.decision_function(X), as_loss(self.loss)
+        log_odds = loss.log_pull(-scores) - loss.log_pull(scores)
+        if scores.ndim == 1:
+            return special.expit(np.column_stack([-log_odds, log_odds]))
+        return special.softmax(special.log_expit(log_odds), axis=1)
+
+
+def _written_out(X: Any) -> tuple[Array, Any]:
+    """X as an array, and which columns it holds. A sparse X leaves out the empty ones."""
+    if not sparse.issparse(X):
+        return X, slice(None)
+    used = np.unique(X.indices)
+    if X.shape[0] * len(used) > _MOST_ENTRIES:
+        raise ValueError(
+            f"X has {X.shape[0]:,} rows and {len(used):,} columns in use, and the limit is "
+            f"{_MOST_ENTRIES:,} entries. Select features first, or take fewer rows."
+        )
+    return X[:, used].toarray(), used
+
+
+def _shortfall(run: Run) -> str:
+    """What to say of a run that is far from the least loss. A quick L-BFGS tells what that is."""
+    problem = run.problem
+    if problem.worst(run.weights) > 0:
+        return ""
+    rows, loss = problem.rows, problem.loss
+    scales = divide(1.0, np.sqrt((rows * rows).mean(axis=0)))
+    shares = (problem.shares if len(problem.shares) else 1.0) / problem.divisor
+
+    def objective(v: Array) -> tuple[float, Array]:
+        margins = (rows @ (scales * v) - problem.aims).clip(min=-30 if loss.steep else -np.inf)
+        total = (shares * np.exp(loss.log_value(margins))).sum()
+        return total, -scales * ((shares * loss.pull(margins)) @ rows)
+
+    zero = np.zeros(problem.d)
+    least = optimize.minimize(objective, zero, jac=True, method="L-BFGS-B", options={"maxiter": 30})
+    reached = math.exp(min(run.trace.log_loss[-1], 700))
+    if reached - least.fun <= _NEAR_ENOUGH * objective(zero)[0]:
+        return ""
+    return (
+        f"After {run.steps:,} steps the training loss is {reached:.3g}, where {least.fun:.3g} is "
+        "within reach. Scale the features, as StandardScaler does, or raise steps or step_size."
+    )

@@ -4,7 +4,7 @@ from mdcore.figures.compare import NORMS
 from mdcore.figures.pages import comparison
 from mdcore.scenes import presets
 from mdcore.scenes.sources import SparseSample, TeacherSample
-from mdcore.ui import data_controls, run_controls, sharing
+from mdcore.ui import data_controls, run_controls, scene_settings, sharing
 from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload
 from mdcore.ui.workbench import open_workbench
@@ -21,7 +21,7 @@ with st.sidebar:
     upload(bench)
     data_controls.samplers(bench, SAMPLERS)
     run_controls.runs(bench)
-    run_controls.settings(bench)
+    scene_settings.settings(bench)
 
 sharing.header(
     bench,

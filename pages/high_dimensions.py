@@ -4,7 +4,7 @@ from mdcore.figures.pages import high_dimensions
 from mdcore.scenes import presets
 from mdcore.scenes.sources import SparseSample, TeacherSample
 from mdcore.solvers.rescaled import NORMS
-from mdcore.ui import data_controls, run_controls, sharing
+from mdcore.ui import data_controls, run_controls, scene_settings, sharing
 from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload
 from mdcore.ui.workbench import open_workbench
@@ -22,7 +22,7 @@ with st.sidebar:
     data_controls.samplers(bench, SAMPLERS)
     run_controls.runs(bench)
     run_controls.common_beta(bench)
-    run_controls.settings(bench)
+    scene_settings.settings(bench)
 
 sharing.header(
     bench,

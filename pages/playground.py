@@ -3,7 +3,7 @@ import streamlit as st
 from mdcore.figures.pages import playground
 from mdcore.scenes import presets
 from mdcore.scenes.sources import PlaneSample
-from mdcore.ui import data_controls, run_controls, sharing
+from mdcore.ui import data_controls, run_controls, scene_settings, sharing
 from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload
 from mdcore.ui.workbench import open_workbench
@@ -16,7 +16,7 @@ with st.sidebar:
     data_controls.samplers(bench, {"Plane": PlaneSample()})
     data_controls.points_table(bench)
     run_controls.runs(bench)
-    run_controls.settings(bench)
+    scene_settings.settings(bench)
 
 sharing.header(
     bench,

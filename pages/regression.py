@@ -3,7 +3,7 @@ import streamlit as st
 from mdcore.figures.regression import regression
 from mdcore.scenes import presets
 from mdcore.scenes.sources import TeacherSample
-from mdcore.ui import data_controls, regression_tabs, run_controls, sharing
+from mdcore.ui import data_controls, regression_tabs, run_controls, scene_settings, sharing
 from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload
 from mdcore.ui.widgets import tabs
@@ -16,8 +16,8 @@ with st.sidebar:
     upload(bench)
     data_controls.samplers(bench, {"Gaussian": TeacherSample(n=20, d=60, planted=3, signs=False)})
     run_controls.runs(bench)
-    run_controls.start(bench)
-    run_controls.settings(bench)
+    scene_settings.start(bench)
+    scene_settings.settings(bench)
 
 sharing.header(
     bench,

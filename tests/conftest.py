@@ -6,6 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from tests import needs
+
+
+def pytest_addoption(parser):
+    parser.addoption("--bare", action="store_true", help="Skip tests whose packages are missing.")
+
+
+def pytest_configure(config):
+    needs.BARE = config.getoption("--bare")
+
 
 def pytest_collection_modifyitems(items):
     """The tests of jobs mostly wait, so they run first, beside the browser's, which do not."""

@@ -7,7 +7,8 @@ import struct
 import numpy as np
 from PIL import Image
 
-from mdcore.data.images import DATASETS, Images, Split
+from mdcore.data.images import Images, Split
+from mdcore.data.images.datasets import DATASETS
 
 
 def made_up(dataset="cifar10", train=100, test=20, seed=0):

@@ -10,8 +10,9 @@ from mdcore.generalization import folds, teacher
 from mdcore.generalization.teacher import Setup
 from mdcore.generalization.trials import PS, Summary
 from mdcore.ranking import carrying
+from tests.needs import needs
 
-pytest.importorskip("loky")
+needs("loky")
 
 
 @pytest.mark.parametrize("spurious", [0, 0.7])
@@ -70,7 +71,7 @@ def test_ties_are_paired_t_tests():
 
 
 def test_folds_agree_with_scikit_learn_which_scales_inside_each():
-    pytest.importorskip("sklearn")
+    needs("sklearn")
     from sklearn.model_selection import cross_val_score
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler

@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
-pytest.importorskip("pydantic")
+from tests.needs import needs
+
+needs("pydantic")
 from mdcore import simulate
 from mdcore.figures.lesson import PANELS, lesson_stage
 from mdcore.lessons import explanation, facts

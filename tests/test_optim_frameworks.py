@@ -7,6 +7,7 @@ import torch
 from torch.distributed.checkpoint.state_dict import get_optimizer_state_dict
 
 from mdcore.optim import MirrorDescent
+from tests.needs import needs
 
 SCALES = torch.tensor([0.2, 0.6, 1.2, 2.0])  # of each batch's loss; their mean is 1
 
@@ -32,7 +33,7 @@ def test_accumulation_by_hand_passes_over_an_overflow():
 
 
 def test_accumulation_in_lightning(tmp_path):
-    lightning = pytest.importorskip("lightning")  # A bare training machine has neither framework.
+    lightning = needs("lightning")  # A bare training machine has neither framework.
 
     class Module(lightning.LightningModule):
         def __init__(self):
@@ -54,9 +55,7 @@ def test_accumulation_in_lightning(tmp_path):
 
 
 def test_accumulation_in_accelerate():
-    accelerator = pytest.importorskip("accelerate").Accelerator(
-        cpu=True, gradient_accumulation_steps=4
-    )
+    accelerator = needs("accelerate").Accelerator(cpu=True, gradient_accumulation_steps=4)
     model, optimizer = accelerator.prepare(*one_weight())
     for scale in SCALES:
         with accelerator.accumulate(model):

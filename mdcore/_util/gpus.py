@@ -6,6 +6,7 @@ import subprocess
 import sys
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 
 _CUDA_13_NEEDS = {"capability": 7.5, "driver": 580}
 
@@ -36,7 +37,7 @@ def survey() -> dict[str, str]:
     """
     if "torch" in sys.modules:
         return {device: fault(device) for device in listed()}
-    if version("torch").endswith("+cpu"):
+    if not find_spec("torch") or version("torch").endswith("+cpu"):
         return {}
     program = "import json, torch, mdcore._util.gpus as g; print(json.dumps(g.survey()))"
     answer = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -22,7 +22,7 @@ def list_() -> None:
     """Show what this machine holds."""
     from mdcore._util.paths import home
     from mdcore.data.image_store import stored
-    from mdcore.data.images import DATASETS
+    from mdcore.data.images.datasets import DATASETS
 
     for dataset in DATASETS:
         print(f"{dataset:<10}{stored(dataset) or 'not here'}")

@@ -114,7 +114,7 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
             separable, best = True, mdcore.max_margin(X, y, psi.p)
             target, max_margin, gap = best.direction, best.margin, best.gap
             if not loss.exponential_tail:
-                limit = rule.predict(loss).limit
+                limit = run.prediction.limit
                 target = mdcore.regularized_direction(X, y, psi.p).direction if limit else None
     except mdcore.NotSeparableError as error:
         separable = False

@@ -69,6 +69,14 @@ def serve(
     database: settings.Database = None,
     workers: Annotated[bool, typer.Option(help="Train queued jobs on this machine.")] = True,
     models: settings.OwnModels = None,
+    plugins: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODULE",
+            help="Put this module's rules and potentials on the pages. Repeat it for more. "
+            "Default: MDCORE_PLUGINS.",
+        ),
+    ] = None,
 ) -> None:
     """Serve the dashboard."""
     try:
@@ -90,6 +98,12 @@ def serve(
 
     if (offered := settings.offer(models)) and workers:
         _try_importing(offered)
+
+    from mdcore.scenes.plugins import load_offered
+
+    if plugins:
+        os.environ["MDCORE_PLUGINS"] = ",".join(plugins)
+    load_offered()  # A fault in one ends this command with a message, before the server starts.
 
     from streamlit.web import cli
 

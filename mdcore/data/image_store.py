@@ -17,7 +17,6 @@ from mdcore._util import checks
 from mdcore._util.files import replacing
 from mdcore._util.paths import home
 from mdcore.data.images import (
-    DATASETS,
     DataRecord,
     Images,
     Split,
@@ -26,6 +25,7 @@ from mdcore.data.images import (
     listing,
     pixels,
 )
+from mdcore.data.images.datasets import DATASETS
 from mdcore.data.images.image_formats import read_images
 
 Progress: TypeAlias = Callable[[str, float], None]  # what is being done, and the share done
@@ -52,7 +52,7 @@ def load_images(
 def fetch_images(dataset: str, progress: Progress = _quiet) -> Images:
     """Download the official set, and store it in place of any other."""
     dataset = checks.spelled("dataset", dataset, DATASETS)
-    if dataset not in downloads.SOURCES:
+    if not DATASETS[dataset].sources:
         raise ValueError(
             f"{DATASETS[dataset].title} has no public download. Arrange it as "
             f"{class_folders.LAYOUT}, and run: mdcore data import {dataset} FOLDER"

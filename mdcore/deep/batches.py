@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mdcore.data.images import DATASETS, Images, Split, crops
+from mdcore.data.images import Images, Split, crops
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep.recipes import Settings
 
 Batch: TypeAlias = tuple[Tensor, Tensor]

@@ -6,31 +6,24 @@ A name is only text until `build_model` gets it. Listing names does not load tor
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mdcore._util import checks
-from mdcore.data.images import DATASETS
+from mdcore.data.images.datasets import DATASETS
 
 if TYPE_CHECKING:
     from torch import nn
 
 
-@dataclass(frozen=True)
-class Model:
-    title: str
-    datasets: tuple[str, ...]
-
-
-# Each name is a function in networks.py.
+# The title of each function in networks.py.
 MODELS = {
-    "small": Model("Small", ("cifar10", "mnist", "folder")),
-    "vgg11": Model("VGG-11", ("cifar10", "folder")),
-    "resnet18": Model("ResNet-18", ("cifar10", "imagenet", "folder")),
-    "mobilenet_v2": Model("MobileNet-v2", ("cifar10", "imagenet", "folder")),
-    "regnetx_200mf": Model("RegNetX-200MF", ("cifar10", "folder")),
-    "mnist_fc": Model("Fully connected", ("mnist",)),
-    "mnist_conv": Model("Convolutional", ("mnist",)),
+    "small": "Small",
+    "vgg11": "VGG-11",
+    "resnet18": "ResNet-18",
+    "mobilenet_v2": "MobileNet-v2",
+    "regnetx_200mf": "RegNetX-200MF",
+    "mnist_fc": "Fully connected",
+    "mnist_conv": "Convolutional",
 }
 
 RECORDED = "recorded:"  # begins the name of a network that was trained in someone's own loop
@@ -38,7 +31,7 @@ _DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 
 
 def models_for(dataset: str) -> list[str]:
-    return [name for name, model in MODELS.items() if dataset in model.datasets]
+    return [*DATASETS[dataset].models]
 
 
 def is_own(name: object) -> bool:
@@ -58,7 +51,7 @@ def model_name(name: str, dataset: str) -> str:
 
 
 def model_title(name: str) -> str:
-    return name.removeprefix(RECORDED) if is_own(name) else MODELS[name].title
+    return name.removeprefix(RECORDED) if is_own(name) else MODELS[name]
 
 
 def in_order(names: Iterable[str]) -> list[str]:

@@ -1,39 +1,18 @@
 """Running the code that makes a person's own network."""
 
 import inspect
-import pkgutil
-import sys
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import nn
 
-_TORCH = str(Path(torch.__file__).parent)
-
-
-@contextmanager
-def blamed(doing: str) -> Iterator[None]:
-    """Turn an error in a network's code into one message, with the line that raised it."""
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        libraries = (_TORCH, str(Path(__file__).parent), str(Path(inspect.__file__).parent), "<")
-        own = [frame for frame in frames if not frame.filename.startswith(libraries)]
-        where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        raise ValueError(f"{doing}{where}: {type(error).__name__}: {error}") from error
+from mdcore._util import own_code
+from mdcore._util.own_code import blamed
 
 
 def find(name: str) -> Callable[..., Any]:
-    """Import package.module:factory from what is installed, or else from the current folder."""
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
-    with blamed(f"Cannot import {name} from the installed packages or the current folder"):
-        factory = pkgutil.resolve_name(name)
+    factory = own_code.find(name)
     if isinstance(factory, nn.Module) or not callable(factory):
         raise ValueError(f"{name} must be a function or a class that makes a new network.")
     return factory

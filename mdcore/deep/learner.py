@@ -9,7 +9,7 @@ from torch import Tensor
 from torch._dynamo.exc import TorchDynamoException
 from torch.nn.functional import cross_entropy
 
-from mdcore.data.images import DATASETS
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep import factories, hardware
 from mdcore.deep.catalog import build_model, is_own
 from mdcore.deep.optimizers import make_optimizer
@@ -47,13 +47,13 @@ class Learner:
     ) -> None:
         self.settings, self.device = settings, device
         self.precision = hardware.choose_precision(settings.precision, device)
-        self.channels, side = len(DATASETS[settings.dataset].mean), settings.sides[0]
-        own = is_own(settings.model)
+        spec, own = DATASETS[settings.dataset], is_own(settings.model)
+        self.channels, side = len(spec.mean), settings.sides[0]
         with seeded(settings.seed, torch.device("cpu")):
-            # ImageNet's networks are those for 224 pixels, whatever the crop.
-            size = side if own or settings.dataset != "imagenet" else None
+            # Networks for streamed photographs are those for their full size, whatever the crop.
+            size = side if own or spec.scaled_once or not spec.streamed else None
             self.model = build_model(settings.model, settings.dataset, classes, size)
-            if own or settings.dataset == "folder":
+            if own or spec.scaled_once:
                 factories.try_out(self.model, settings.model, classes, self.channels, side)
         # People's own code often calls `view`, which fails on any other layout.
         self.layout = torch.contiguous_format if own else hardware.choose_layout(device)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdcore._util import checks
-from mdcore.data.images import DATASETS
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep.catalog import model_name, models_for
 
 RECIPES = ("classroom", "short", "fitted", "paper")
@@ -159,37 +159,18 @@ def method_name(name: object) -> str:
     return checks.spelled("method", name, ("md", "nmd", *BASELINES))
 
 
-_FFCV = {"flip": True, "translate": 2, "cutout": 4, "mirror_test": True}
-_CLASSROOM = {"epochs": 8, "batch_size": 128, "train_images": 10_000}
-_FITTED = {"epochs": 100, "batch_size": 125, "train_images": 10_000, "test_images": 2000}
-_FOLDER = {"batch_size": 32, "resolution": 32, "translate": 2}
 # FFCV's for SGD, and torch's defaults for the other two. None is tuned.
 _BASELINES: dict[str, dict[str, Any]] = {
     "sgd": {"momentum": 0.9, "weight_decay": 5e-4},
     "adamw": {"lr": 1e-3, "momentum": 0.9, "weight_decay": 0.01},
     "muon": {"lr": 1e-3, "momentum": 0.95, "weight_decay": 0.1},
 }
-_MNIST = {"schedule": "steps", "precision": "float32"}
-_MNIST_FC = {**_MNIST, "epochs": 200, "lr": 0.1, "milestones": (0.6, 0.75, 0.9), "decay": 0.1}
-_MNIST_CONV = {**_MNIST, "epochs": 50, "lr": 0.02, "milestones": (0.6, 0.8)}
 
 
 def recipes_for(dataset: str, model: str) -> dict[str, dict[str, Any]]:
     """By name, the quickest first."""
-    if dataset == "cifar10":
-        return {
-            "classroom": {**_FFCV, **_CLASSROOM, "mirror_test": False},
-            "short": {**_FFCV, "epochs": 24, "peak": 5 / 24},
-            "fitted": _FITTED,
-            "paper": {**_FFCV, "epochs": 400, "peak": 5 / 400},
-        }
-    if dataset == "mnist":
-        paper = _MNIST_FC if model == "mnist_fc" else _MNIST_CONV
-        return {"classroom": _CLASSROOM, "short": {**paper, "epochs": 20}, "paper": paper}
-    if dataset == "folder":
-        return {"classroom": {**_FOLDER, "epochs": 8}, "short": {**_FOLDER, "epochs": 24}}
-    large = {"epochs": 120, "batch_size": 1024, "lr": 0.5, "peak": 2 / 120}
-    return {"paper": {**large, "flip": True, "mirror_test": True}}
+    spec = DATASETS[dataset]
+    return spec.recipes | spec.recipes_by_model.get(model, {})
 
 
 def recipe(

@@ -11,6 +11,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from mdcore.data.images import Images
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep import capacity, hardware, weights
 from mdcore.deep.batches import Batches
 from mdcore.deep.catalog import is_own
@@ -223,8 +224,7 @@ def _seed_of_epoch(seed: int, epoch: int) -> int:
 def measure_speed(model: str, images: Images, device: str) -> tuple[float, float]:
     """Seconds to train on one image, and to test one, from a few seconds of each."""
     # A CPU needs seconds for one full batch of a large network, and a job may be waiting.
-    light = model == "small" or images.dataset == "mnist"
-    on_cpu = 128 if light else 8 if images.dataset == "imagenet" else 32
+    on_cpu = 128 if model == "small" else DATASETS[images.dataset].timing_batch
     size, batches = (on_cpu, 1) if device == "cpu" else (256, 8)
     few = {"batch_size": size, "train_images": max(size * batches, len(images.classes))}
     settings = recipe(images.dataset, model, p=3, test_images=size * batches, **few)

@@ -1,32 +1,50 @@
-"""Exact steps of mirror descent: one rule or many, at once or in chunks."""
+"""Exact steps: of one rule or many, at once or in chunks."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mdcore._util import checks
 from mdcore._util.checks import Array
 from mdcore.engines import devices
 from mdcore.engines.kernel import WARMING
 from mdcore.engines.run import Run, Status, Trace
-from mdcore.geometry.potentials import MirrorMap, Potential
+from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.models.model import Model
+from mdcore.objectives.loss import Loss
 from mdcore.objectives.problem import Problem
-from mdcore.rules.mirror import Rule, UpdateRule
+from mdcore.rules.mirror import Rule
+from mdcore.rules.rule import UpdateRule
+from mdcore.rules.schedules import Schedule
 
 ROWS_PER_DECADE = 25
 _RECORDED = np.unique(np.round(np.logspace(0, 16, 16 * ROWS_PER_DECADE + 1)).astype(np.int64))
+_MOST_RECORDED = 5e7  # numbers in a run's history
 _CHUNK_SECONDS = 0.1
 
 
 class Descent:
-    """Rules advancing together from one start. How the steps are chunked changes no digit.
+    """Rules advancing together from one start, in as many calls as you like.
 
-    >>> descent = Descent(Problem([[0.5, 1.5]], [1]), [Rule(Potential(3))])
-    >>> descent.advance(100)
-    >>> descent.advance(1000)
-    >>> descent.runs()[0].steps
-    1000
+    How the steps are divided between the calls changes no digit.
+
+    Args:
+        problem: The data, the model and the loss.
+        rules: The rules to run.
+        w0: As in `descend`.
+        device: As in `descend`.
+        record_every: As in `descend`.
+
+    Examples:
+        >>> from mdcore import Potential
+        >>> descent = Descent(Problem([[0.5, 1.5]], [1]), [Rule(Potential(3))])
+        >>> descent.advance(100)
+        >>> descent.advance(1000)
+        >>> descent.runs()[0].steps
+        1000
     """
 
     def __init__(
@@ -35,33 +53,43 @@ class Descent:
         rules: Sequence[UpdateRule],
         w0: ArrayLike | None = None,
         device: str = "cpu",
+        *,
+        record_every: int | None = None,
     ) -> None:
         if not rules:
             raise ValueError("Give at least one rule to run.")
+        if strays := [rule for rule in rules if not isinstance(rule, UpdateRule)]:
+            raise ValueError(f"{strays[0]!r} is no rule. Put a potential in mdcore.Rule(…).")
         self.problem, self.w0 = problem, problem.start(w0)
         self.rules = [rule.resolve(problem, self.w0) for rule in rules]
         self.step = 0
-        z0 = np.array([_mirror_of_start(rule.potential, self.w0) for rule in self.rules])
-        if device == "auto" and not all(rule.power for rule in self.rules):
+        self._every = record_every
+        if record_every is not None:
+            self._every = checks.count("record_every", record_every, least=1)
+        self._starts = np.array([rule.potential.start(self.w0) for rule in self.rules])
+        z0 = np.array([*map(_mirror_of_start, self.rules, self._starts)])
+        if device == "auto" and not (problem.model.linear and all(r.power for r in self.rules)):
             device = "cpu"
         self.device = devices.choose(device, problem, len(rules))
-        self._engine = devices.engine(self.device, problem, self.rules, self.w0, z0)
+        self._engine = devices.engine(self.device, problem, self.rules, self._starts, z0)
         self._traces: list[list[Trace]] = [[] for _ in rules]
-        self._unmeasured: list[list[tuple[int, Array]]] = [[] for _ in rules]
+        self._unmeasured: list[list[tuple[NDArray[np.int64], Array]]] = [[] for _ in rules]
 
     @classmethod
     def resume(cls, run: Run) -> "Descent":
         """Take up a run at its last exact step, on the CPU."""
         if run.trace.step[-1] != run.steps:
             raise ValueError("A fast-forwarded run cannot take further exact steps.")
-        descent = cls(run.problem, [run.rule], run.w0)
+        descent = cls(run.problem, [run.rule], run.w0, record_every=run.record_every)
         engine = descent._engine
-        engine.z[0], engine.w[0], engine.steps[0] = run.dual, run.weights, run.steps
+        engine.z[0], engine.w[0], engine.steps[0] = run.dual, run.trace.weights[-1], run.steps
         engine.switched[0] = WARMING if run.warm_steps is None else run.warm_steps
         if run.memory is not None:
-            engine.memory[0] = run.memory
+            engine.memory[0] = deepcopy(run.memory)
         descent.step = run.steps
-        descent._traces[0].append(run.trace[np.isin(run.trace.step, _RECORDED)])
+        descent._traces[0].append(
+            run.trace[np.isin(run.trace.step, descent._recorded(0, run.steps))]
+        )
         return descent
 
     @property
@@ -78,6 +106,11 @@ class Descent:
     ) -> None:
         """Go on to step `until`. Between chunks, report the step and ask whether to stop."""
         until = checks.count("steps", until)
+        if self._every and until // self._every * (self.w0.size + 8) > _MOST_RECORDED:
+            raise ValueError(
+                f"Recording {self.w0.size:,} weights {until // self._every:,} times takes too much "
+                "memory. Raise record_every, or take fewer steps."
+            )
         while self.step < until and not (should_stop and should_stop()):
             live = np.flatnonzero(self._engine.steps == self.step).tolist()
             end = min(until, self.step + self.chunk) if live else until
@@ -87,14 +120,18 @@ class Descent:
             if progress:
                 progress(end)
 
+    def _recorded(self, after: int, until: int) -> NDArray[np.int64]:
+        if self._every:
+            return self._every * np.arange(after // self._every + 1, until // self._every + 1)
+        return _RECORDED[(after < _RECORDED) & (until >= _RECORDED)]
+
     def _take_chunk(self, end: int, live: list[int]) -> None:
-        recorded = _RECORDED[(self.step < _RECORDED) & (end >= _RECORDED)]
+        recorded = self._recorded(self.step, end)
         path = self._engine.advance(np.union1d(recorded, [end]), live)
         for k in live:
             reached = recorded[recorded <= self._engine.steps[k]]
-            self._unmeasured[k] += zip(
-                reached.tolist(), path[k, : len(reached)].copy(), strict=True
-            )
+            if len(reached):
+                self._unmeasured[k].append((reached, path[k, : len(reached)].copy()))
 
     def runs(self, *, stopped: bool = False) -> list[Run]:
         """Each rule's run so far. `stopped` marks them as cut short."""
@@ -104,11 +141,11 @@ class Descent:
         engine, rule, parts = self._engine, self.rules[k], self._traces[k]
         if waiting := self._unmeasured[k]:
             # Only now, since BLAS's threads would go on spinning in the way of the loop's own.
-            at, weights = zip(*waiting, strict=True)
-            parts.append(Trace.at_steps(self.problem, at, np.array(weights)))
+            at, weights = map(np.concatenate, zip(*waiting, strict=True))
+            parts.append(Trace.at_steps(self.problem, at, weights))
             waiting.clear()
         steps = int(engine.steps[k])
-        if steps not in _RECORDED:
+        if not (steps and len(self._recorded(steps - 1, steps))):
             parts = [*parts, Trace.at_steps(self.problem, [steps], engine.w[k : k + 1])]
         status: Status = "finished"
         cause = ""
@@ -119,17 +156,16 @@ class Descent:
         switched = int(engine.switched[k]) if rule.power and rule.power.normalized else 0
         warm_steps = None if switched == WARMING else switched
         trace, dual = Trace.join(*parts), engine.z[k].copy()
-        memory = None if rule.power else engine.memory[k].copy()
-        return Run(
-            self.problem, rule, self.w0, trace, dual, steps, status, cause, warm_steps, memory
-        )
+        run = self.problem, rule, self._starts[k], trace, dual, steps, status, cause, warm_steps
+        return Run(*run, deepcopy(engine.memory[k]), record_every=self._every)
 
 
-def _mirror_of_start(psi: MirrorMap, w0: Array) -> Array:
+def _mirror_of_start(rule: UpdateRule, w0: Array) -> Array:
+    psi = rule.potential
     with np.errstate(over="ignore", invalid="ignore"):
         z0 = psi.mirror(w0)
     if not np.isfinite(z0).all():
-        what = f"β = {psi.beta:g}" if isinstance(psi, Potential) else "this potential"
+        what = f"β = {psi.beta:g}" if psi.homogeneous else "this potential"
         raise ValueError(f"w0 is too large for {what}: ∇ψ(w0) overflows.")
     return z0
 
@@ -148,19 +184,38 @@ def descend_many(
     y: ArrayLike,
     rules: Sequence[UpdateRule],
     *,
-    loss: str = "exponential",
+    loss: str | Loss = "exponential",
     steps: int = 10**6,
     w0: ArrayLike | None = None,
     device: str = "cpu",
+    model: Model | None = None,
+    sample_weight: ArrayLike | None = None,
+    record_every: int | None = None,
     progress: Callable[[int], object] | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> list[Run]:
-    """Run several rules together from one start, and return a run for each.
+    """Run several rules from one start: on all the cores, or on a GPU as one batch.
 
-    About ten times a second `progress` receives the step reached and `should_stop` is asked.
+    Args:
+        X: The points, of shape (n, d).
+        y: n labels, each +1 or −1. Under the square loss, any n numbers.
+        rules: Such as `[Rule(Potential(3)), Adam()]`.
+        loss: As in `descend`.
+        steps: As in `descend`.
+        w0: As in `descend`.
+        device: As in `descend`.
+        model: As in `descend`.
+        sample_weight: As in `descend`.
+        record_every: As in `descend`.
+        progress: As in `descend`.
+        should_stop: As in `descend`.
+
+    Returns:
+        A run for each rule.
     """
     steps = checks.count("steps", steps)
-    descent = Descent(Problem(X, y, loss), rules, w0, device)
+    problem = Problem(X, y, loss, model=model, sample_weight=sample_weight)
+    descent = Descent(problem, rules, w0, device, record_every=record_every)
     descent.advance(steps, progress=progress, should_stop=should_stop)
     return descent.runs(stopped=descent.step < steps)
 
@@ -168,9 +223,9 @@ def descend_many(
 def descend(
     X: ArrayLike,
     y: ArrayLike,
-    psi: MirrorMap,
+    psi: MirrorMap | UpdateRule,
     method: str = "md",
-    loss: str = "exponential",
+    loss: str | Loss = "exponential",
     step_size: float | None = None,
     steps: int = 10**6,
     decay: float = 1.0,
@@ -180,24 +235,76 @@ def descend(
     warm_start: bool = False,
     batch_size: int | None = None,
     seed: int = 0,
+    order: str = "random",
+    schedule: Schedule | None = None,
+    model: Model | None = None,
+    sample_weight: ArrayLike | None = None,
+    record_every: int | None = None,
     progress: Callable[[int], object] | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> Run:
-    """Run mirror descent with the potential `psi`. `Rule` gives the updates and their settings.
+    """Minimize the mean loss L by mirror descent, z ← z − η∇L(w) with z = ∇ψ(w), or by any rule.
 
-    >>> run = descend([[0.5, 1.5]], [1], Potential(p=2), steps=1000)
-    >>> run.status, round(float(run.weights[1] / run.weights[0]), 9)
-    ('finished', 3.0)
+    Args:
+        X: The points, of shape (n, d). Add a column of ones for an intercept.
+        y: n labels, each +1 or −1. Under the square loss, any n numbers.
+        psi: A potential such as `Potential(3)`, or a whole rule such as `Adam()`. A setting that
+            you give here replaces the rule's own.
+        method: "md", or "nmd", which divides each step by the loss. `Rule` has both formulas.
+        loss: "exponential", "logistic", "polynomial", "square", "hinge", or a `Loss`.
+        step_size: η. None picks a stable one from the data.
+        steps: How many steps to take.
+        decay: λ in N-MD's step size η/√(1 + λt).
+        w0: The start, of shape (d,). None is zero.
+        device: "cpu", "cuda" or "cuda:N". "auto" takes a GPU for a large table if there is one.
+            "torch-cpu" runs the GPU's code on the CPU, to check it.
+        warm_start: N-MD first takes MD steps until L ≤ 1/(2n).
+        batch_size: How many rows each step sees. None is all of them.
+        seed: Of the batches.
+        order: Of the batches' rows: "random", "cyclic" or "shuffled".
+        schedule: A function of t, such as `CosineDecay(steps)`, by which η is multiplied.
+        model: None is `Linear()`.
+        sample_weight: n numbers, none negative, which make L a weighted mean.
+        record_every: Keep a row of history at each multiple of this step. 1 shows oscillations.
+            None keeps 25 rows for each power of ten.
+        progress: Receives the step reached, about ten times a second.
+        should_stop: Asked as often. If it returns True, the run ends there.
+
+    Returns:
+        The run. One that overflows has the status "diverged", and raises nothing.
+
+    Examples:
+        >>> from mdcore import Potential
+        >>> run = descend([[0.5, 1.5]], [1], Potential(p=2), steps=1000)
+        >>> run.status, round(float(run.weights[1] / run.weights[0]), 9)
+        ('finished', 3.0)
     """
-    rules = [Rule(psi, method, step_size, decay, warm_start, batch_size, seed)]
+    settings: dict[str, Any] = {
+        "method": method,
+        "step_size": step_size,
+        "decay": decay,
+        "warm_start": warm_start,
+    }
+    settings |= {"batch_size": batch_size, "seed": seed, "order": order, "schedule": schedule}
     return descend_many(
         X,
         y,
-        rules,
+        [_with_settings(psi if isinstance(psi, UpdateRule) else Rule(psi), settings)],
         loss=loss,
         steps=steps,
         w0=w0,
         device=device,
+        model=model,
+        sample_weight=sample_weight,
+        record_every=record_every,
         progress=progress,
         should_stop=should_stop,
     )[0]
+
+
+def _with_settings(rule: UpdateRule, settings: dict[str, Any]) -> UpdateRule:
+    """Those that differ from their defaults replace the rule's."""
+    given = {name: value for name, value in settings.items() if value != getattr(Rule, name)}
+    if unknown := [name for name in given if not hasattr(rule, name)]:
+        raise ValueError(f"{unknown[0]} is a setting of mirror descent, and not of {rule.title}.")
+    return rule.changed(**given)

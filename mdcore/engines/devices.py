@@ -3,16 +3,16 @@
 import logging
 import re
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util import gpus
 from mdcore._util.checks import Array
-from mdcore.engines.engine_cpu import CpuEngine
+from mdcore.engines.cpu_engine import CpuEngine
 from mdcore.objectives.problem import Problem
-from mdcore.rules.mirror import UpdateRule
+from mdcore.rules.rule import UpdateRule
 
 # A step on a GPU launches some tens of kernels, a few tenths of a millisecond in all. In that time
 # the compiled loop gets through about this many entries of X, counted once for each rule.
@@ -25,7 +25,7 @@ class Engine(Protocol):
 
     z: Array
     w: Array
-    memory: Array  # what else a rule keeps between steps, such as Adam's moments
+    memory: list[Any]  # what else a rule keeps between steps, such as Adam's moments
     steps: NDArray[np.int64]  # A rule falls behind the others when its next step would overflow.
     switched: NDArray[np.int64]  # the step at which N-MD began, or kernel.WARMING
 
@@ -38,7 +38,7 @@ class Engine(Protocol):
 
 
 def available_devices() -> list[str]:
-    """The compiled loop, "cpu", and this machine's working GPUs: "cuda:0", "cuda:1", …"""
+    """The names that `device=` takes here: "cpu", and each GPU that works, such as "cuda:0"."""
     return ["cpu", *(device for device in gpus.working() if device != "mps")]
 
 
@@ -48,7 +48,7 @@ def choose(device: object, problem: Problem, rules: int) -> str:
     if name in ("cpu", "torch-cpu"):
         return name
     if name == "auto":
-        return _first_gpu() if problem.rows.size * rules >= _WORTH_A_GPU else "cpu"
+        return _first_gpu() if problem.X.size * rules >= _WORTH_A_GPU else "cpu"
     if name == "mps":
         raise ValueError('The device "mps" has no float64, which linear runs need. Use "cpu".')
     if not re.fullmatch(r"cuda(:\d+)?", name):
@@ -80,8 +80,11 @@ def engine(
     if device == "cpu":
         return CpuEngine(problem, rules, w0, z0)
     powers = [power for rule in rules if (power := rule.power)]
-    if len(powers) < len(rules):
-        raise ValueError(f"{device} runs only full-batch MD and N-MD with ℓp potentials. Use cpu.")
-    from mdcore.engines.engine_torch import TorchEngine
+    if len(powers) < len(rules) or not problem.model.linear:
+        raise ValueError(
+            f"{device} runs only full-batch MD and N-MD "
+            f"of a linear model with ℓp potentials. Use cpu."
+        )
+    from mdcore.engines.torch_engine import TorchEngine
 
     return TorchEngine(problem, powers, w0, z0, device.removeprefix("torch-"))

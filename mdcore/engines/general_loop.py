@@ -1,148 +1,180 @@
-"""Exact steps of any update rule, given as a compiled move and a compiled inverse mirror map.
+"""Exact steps of any model, loss, rule and potential, each of which brings its piece.
 
-`kernel.py` is the faster loop for the common case, full-batch steps with an ℓp potential.
+If all the pieces are compiled, so is the loop. Otherwise the same loop runs in Python.
+`kernel.py` is the faster one for the common case, full-batch steps with an ℓp potential.
 """
 
 import math
-from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from mdcore._util.checks import Array
-from mdcore._util.compiling import compiled
-from mdcore.engines.kernel import LARGEST_WEIGHT, pull_and_value
-from mdcore.geometry.compiled_maps import absolute_sum, dot
-from mdcore.objectives.losses import EXPONENTIAL, LOGISTIC
-from mdcore.objectives.problem import Problem
+from mdcore._util.pieces import Code, piece
+from mdcore.geometry.compiled_maps import absolute_sum
+from mdcore.geometry.norm import MAP
+from mdcore.models.model import BACKWARD, FORWARD, Model
+from mdcore.objectives.loss import TINY, LossCode, call_terms, shift_for
+from mdcore.objectives.problem import LARGEST_WEIGHT, Problem
+from mdcore.rules.batches import Batches, draw
+from mdcore.rules.rule import MOVE, UpdateRule
+from mdcore.rules.schedules import factors
 
-_VECTOR, _MATRIX = types.float64[::1], types.float64[:, ::1]
-_MOVE = types.void(_VECTOR, types.int64, _VECTOR, types.float64, _VECTOR, _MATRIX)
-_INVERSE = types.void(_VECTOR, _VECTOR, _VECTOR)
-MEMORY_ROWS = 3
+_forward, _backward, _move, _map = FORWARD.call, BACKWARD.call, MOVE.call, MAP.call
+_SLOTS = FORWARD, BACKWARD, MOVE, MAP, MAP
 
 
-class Code(NamedTuple):
-    """A function, and the numbers that it takes first.
-
-    A move is f(numbers, t, g, log L, z, memory), where g = −∇L/L. It changes z and may keep
-    anything in `memory`, which has MEMORY_ROWS × d zeros at first. An inverse is f(numbers, z, w).
-    """
-
-    function: Callable[..., None]
-    numbers: Array
+class Pieces(NamedTuple):
+    forward: Code
+    backward: Code
+    move: Code
+    shaping: Code
+    inverse: Code
 
     @classmethod
-    def of(cls, function: Callable[..., None], *numbers: Any) -> "Code":
-        return cls(function, np.array(numbers, dtype=np.float64).ravel())
+    def of(cls, model: Model, rule: UpdateRule) -> "Pieces":
+        return cls(*model.code(), rule.code(), rule.shaping(), rule.potential.code())
+
+    @property
+    def is_compiled(self) -> bool:
+        return all(code.is_compiled for code in self)
 
 
-@compiled
-def _draw(seed: int, step: int, n: int, batch: NDArray[np.int64]) -> None:
-    """Rows drawn with replacement by SplitMix64, which needs no state but the step."""
-    for k in range(len(batch)):
-        x = np.uint64(seed << 32) + np.uint64(step * len(batch) + k + 1) * np.uint64(
-            0x9E3779B97F4A7C15
-        )
-        x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        batch[k] = (x ^ (x >> np.uint64(31))) % np.uint64(n)
+class _Data(NamedTuple):
+    X: Array
+    labels: Array
+    aims: Array
+    shares: Array
+    loss: LossCode
+    log_divisor: float
 
 
-@compiled
-def _gradient(
-    A: Array, aims: Array, loss: int, batch: NDArray[np.int64], w: Array, work: Array, g: Array
+class _Rates(NamedTuple):
+    step_size: float
+    fading: float
+    factors: Array  # the schedule's from the first step on, if there is one
+
+
+class _Room(NamedTuple):
+    batch: Any
+    deck: Any
+    by_row: Array  # margins, pulls and values
+    by_weight: Array  # g, g after shaping, and the next z and w
+    model: Array
+
+
+@piece
+def _pulls(
+    aims: Array, shares: Array, terms: int, least: float, most: float, batch: Any, by_row: Array
 ) -> float:
-    """Set g = −∇L/L on the batch, and return the logarithm of its summed loss."""
-    margins, pulls, values = work[0], work[1], work[2]
-    shift = math.inf
+    """From the margins, set the pulls −ℓ′/Σℓ. Returns log Σℓ."""
+    margins, pulls, values = by_row[0], by_row[1], by_row[2]
+    lowest = math.inf
     for k in range(len(batch)):
-        margins[k] = dot(A[batch[k]], w) - aims[batch[k]]
-        shift = min(shift, margins[k])
-    if loss != EXPONENTIAL:
-        shift = max(shift, 0.0) if loss == LOGISTIC else 0.0
-    pull_and_value(loss, margins, shift, pulls, values)
-    total = max(absolute_sum(values), 1e-300)
-    for j in range(len(g)):
-        g[j] = 0.0
+        margins[k] -= aims[batch[k]]
+        lowest = min(lowest, margins[k])
+    shift = shift_for(LossCode(terms, least, most), lowest)
+    call_terms(terms, (margins, shift, pulls, values))
+    for k in range(len(batch) if len(shares) else 0):
+        pulls[k] *= shares[batch[k]]
+        values[k] *= shares[batch[k]]
+    total = max(absolute_sum(values), TINY)
     for k in range(len(batch)):
-        share, row = pulls[k] / total, A[batch[k]]
-        if share != 0:
-            for j in range(len(g)):
-                g[j] += share * row[j]
+        pulls[k] /= total
     return math.log(total) - shift
 
 
+@piece
+def _copy(source: Array, target: Array) -> None:
+    for j in range(len(source)):
+        target[j] = source[j]
+
+
+@piece
+def _push(z: Array, factor: float, g: Array) -> None:
+    for j in range(len(z) if factor != 0 else 0):
+        z[j] += factor * g[j]
+
+
+@piece
+def _accept(next_z: Array, next_w: Array, z: Array, w: Array) -> bool:
+    if not (absolute_sum(next_w) < LARGEST_WEIGHT and absolute_sum(next_z) < math.inf):
+        return False
+    for j in range(len(z)):
+        z[j], w[j] = next_z[j], next_w[j]
+    return True
+
+
 def _loop(
-    move: Any,
-    move_numbers: Array,
-    inverse: Any,
-    inverse_numbers: Array,
-    A: Array,
-    aims: Array,
-    loss: int,
-    size: int,
-    divisor: int,
-    seed: int,
-    step: int,
+    pieces: Pieces,
+    data: _Data,
+    rates: _Rates,
+    batches: Batches,
+    first: int,
     stops: NDArray[np.int64],
-    z: Array,
-    w: Array,
-    memory: Array,
+    state: tuple[Array, Array, Any],
+    room: _Room,
     path: Array,
 ) -> int:
-    batch, work, room = np.arange(size), np.empty((3, size)), np.empty((3, len(z)))
-    g, next_z, next_w = room[0], room[1], room[2]
+    forward, backward, move, shaping, inverse = pieces
+    (z, w, memory), (X, labels, aims, shares, loss, log_divisor) = state, data
+    batch, by_row, by_weight = room.batch, room.by_row, room.by_weight
+    g, shaped, next_z, next_w = by_weight[0], by_weight[1], by_weight[2], by_weight[3]
+    margins, pulls, step, dealt = by_row[0], by_row[1], first, -1
     for stop in range(len(stops)):
         while step < stops[stop]:
-            if size < len(A):
-                _draw(seed, step, len(A), batch)
-            log_loss = _gradient(A, aims, loss, batch, w, work, g) - math.log(divisor)
-            for j in range(len(z)):
-                next_z[j] = z[j]
-            move(move_numbers, step, g, log_loss, next_z, memory)
-            inverse(inverse_numbers, next_z, next_w)
-            if not (absolute_sum(next_w) < LARGEST_WEIGHT and absolute_sum(next_z) < math.inf):
+            if len(batch) < len(X):
+                dealt = draw(batches, step, room.deck, dealt, batch)
+            _forward(forward.function, (forward.numbers, X, labels, batch, w, room.model, margins))
+            log_loss = _pulls(aims, shares, loss[0], loss[1], loss[2], batch, by_row) - log_divisor
+            _backward(
+                backward.function, (backward.numbers, X, labels, batch, w, room.model, pulls, g)
+            )
+            if len(rates.factors):
+                rate = rates.step_size * rates.factors[step - first]
+            else:
+                rate = rates.step_size / math.sqrt(1 + rates.fading * step)
+            _copy(z, next_z)
+            factor = _move(move.function, (move.numbers, step, rate, g, log_loss, next_z, memory))
+            if shaping.function:
+                _map(shaping.function, (shaping.numbers, g, shaped))
+            _push(next_z, factor, shaped if shaping.function else g)
+            _map(inverse.function, (inverse.numbers, next_z, next_w))
+            if not _accept(next_z, next_w, z, w):
                 return step
-            for j in range(len(z)):
-                z[j], w[j] = next_z[j], next_w[j]
             step += 1
-        for j in range(len(w)):
-            path[stop, j] = w[j]
+        _copy(w, path[stop])
     return step
 
 
-@cache
-def _compiled_loop() -> Any:
-    """With the functions' types declared, one compiled loop serves every rule and is cached."""
-    code = types.FunctionType(_MOVE), _VECTOR, types.FunctionType(_INVERSE), _VECTOR
-    place = *[types.int64] * 5, types.int64[::1]
-    signature = types.int64(*code, _MATRIX, _VECTOR, *place, _VECTOR, _VECTOR, _MATRIX, _MATRIX)
-    loop: Any = compiled(_loop, fastmath=False)
-    loop.compile(signature)
-    loop.disable_compile()
-    return loop
+_compiled_loop = piece(_loop)
 
 
 def take_steps(
     problem: Problem,
-    move: Code,
-    inverse: Code,
-    batch: tuple[int, int] | None,
+    rule: UpdateRule,
+    pieces: Pieces,
     step: int,
     stops: NDArray[np.int64],
-    state: tuple[Array, Array, Array],
+    state: tuple[Array, Array, Any],
     path: Array,
 ) -> int:
-    """Advance z, w and the memory through `stops`. `batch` is a size and a seed.
+    """Advance z, w and the memory through `stops`, writing w at each into `path`.
 
     Returns the step reached, which is short of the last stop if the next one would overflow.
     """
-    size, seed = batch if batch and batch[0] < problem.n else (problem.n, 0)
-    data = problem.rows, problem.aims, problem.loss.code, size, 1 if problem.loss.summed else size
-    loop: Any = _compiled_loop() if numba.extending.is_jitted(inverse.function) else _loop
-    return loop(*move, *inverse, *data, seed, step, stops, *state, path)
+    n, loss, batches = problem.n, problem.loss, rule.batch
+    batches = batches if batches and batches.size < n else Batches(n, 0, 0)
+    size, log_divisor = batches.size, 0.0 if loss.summed else math.log(batches.size)
+    data = _Data(problem.X, problem.labels, problem.aims, problem.shares, loss.code(), log_divisor)
+    scheduled = factors(rule.schedule, step, int(stops[-1])) if rule.schedule else np.zeros(0)
+    arrays = map(np.zeros, [(3, size), (4, len(state[0])), (size, problem.model.room)])
+    room = _Room(np.arange(size), np.arange(n), *arrays)
+    given = data, _Rates(rule.eta, rule.fading, scheduled), batches, step, stops, state, room, path
+    if not pieces.is_compiled:
+        with np.errstate(all="ignore"):  # An overflow ends the run, which says so.
+            return _loop(pieces, *given)
+    pairs = zip(_SLOTS, pieces, strict=True)
+    addresses = (Code(slot.address(code.function), code.numbers) for slot, code in pairs)
+    return _compiled_loop(Pieces(*addresses), *given)

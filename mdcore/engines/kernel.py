@@ -1,4 +1,4 @@
-"""The compiled loop of exact steps. tests/linear/test_descent.py holds it to the formulas."""
+"""The ℓp kernel: full-batch MD and N-MD of a linear model, compiled as one loop."""
 
 import math
 from typing import NamedTuple
@@ -8,17 +8,18 @@ from numpy.typing import NDArray
 
 from mdcore._util import simd
 from mdcore._util.checks import Array
-from mdcore._util.compiling import compiled, inlined, summing
+from mdcore._util.compiling import inlined, summing
+from mdcore._util.pieces import piece
 from mdcore._util.simd import LANES
 from mdcore.geometry.compiled_maps import absolute_sum, dot, inverse
-from mdcore.objectives.losses import EXPONENTIAL, HINGE, KINK, POLYNOMIAL, SQUARE
+from mdcore.objectives.loss import LossCode, call_terms, shift_for, weigh
+from mdcore.objectives.problem import LARGEST_WEIGHT
 
-LARGEST_WEIGHT = 1e150  # Beyond it a margin may overflow.
 WARMING = -1
 
 
 class Settings(NamedTuple):
-    loss: int
+    loss: LossCode
     p: float
     beta: float
     step_size: float
@@ -32,6 +33,7 @@ class Rows(NamedTuple):
 
     n: int
     aims: Array  # subtracted from the products; empty in classification
+    shares: Array  # as in `Problem`
     narrow: Array  # d × padded n
     dense: Array  # n × d
     values: Array  # n × the longest row's number of nonzeros
@@ -42,7 +44,7 @@ def padded(length: int) -> int:
     return length if length < LANES else -(-length // LANES) * LANES
 
 
-def lay_out(rows: Array, aims: Array) -> Rows:
+def lay_out(rows: Array, aims: Array, shares: Array) -> Rows:
     """Choose the layout whose inner loops are longest and touch the least memory."""
     n, d = rows.shape
     narrow = dense = values = np.zeros((0, 0))
@@ -56,7 +58,7 @@ def lay_out(rows: Array, aims: Array) -> Rows:
         values, columns = np.take_along_axis(rows, order, axis=1), order.astype(np.uint32)
     else:
         dense = np.ascontiguousarray(rows)
-    return Rows(n, aims if aims.any() else np.zeros(0), narrow, dense, values, columns)
+    return Rows(n, aims if aims.any() else np.zeros(0), shares, narrow, dense, values, columns)
 
 
 @summing
@@ -120,35 +122,8 @@ def _accumulate(rows: Rows, first: int, last: int, pulls: Array, force: Array) -
 
 
 @inlined
-def pull_and_value(loss: int, margins: Array, shift: float, pulls: Array, values: Array) -> None:
-    """pulls = −ℓ′(m)·e^shift and values = ℓ(m)·e^shift, at each margin m."""
-    if loss == EXPONENTIAL:
-        for i in range(len(margins)):
-            pulls[i] = values[i] = simd.exp(shift - margins[i])
-    elif loss == SQUARE:
-        for i in range(len(margins)):
-            pulls[i], values[i] = -2.0 * margins[i], margins[i] ** 2
-    elif loss == HINGE:
-        for i in range(len(margins)):
-            pulls[i], values[i] = 1.0 * (margins[i] < KINK), max(0.0, 1.0 - margins[i])
-    elif loss == POLYNOMIAL:
-        scale = simd.exp(shift)
-        for i in range(len(margins)):
-            value = 1.0 / (1.0 + max(margins[i], 0.0))
-            pulls[i], values[i] = scale * value * value, scale * (value - min(margins[i], 0.0))
-    else:
-        for i in range(len(margins)):
-            m = margins[i]
-            small = simd.exp(-abs(m))
-            tail = simd.exp(shift - max(m, 0.0))
-            soft = simd.log1p(small)
-            pulls[i] = tail / (1.0 + small)
-            values[i] = tail * (soft - m if m < 0.0 else (soft / small if m < 40.0 else 1.0))
-
-
-@inlined
 def _force(
-    rows: Rows, loss: int, shifted: bool, step: int, w: Array, work: Array, force: Array
+    rows: Rows, loss: LossCode, shifted: bool, step: int, w: Array, work: Array, force: Array
 ) -> tuple[float, float]:
     """Set force = −Σ∇ℓ·e^shift, and return Σℓ·e^shift and the shift, which is 0 unless `shifted`.
 
@@ -168,15 +143,15 @@ def _force(
             lowest = shift
             for i in range(size):
                 lowest = min(lowest, margins[i])
-            if loss != EXPONENTIAL:
-                lowest = 0.0 if loss == POLYNOMIAL else max(lowest, 0.0)
+            lowest = shift_for(loss, lowest)
             if offset and lowest < shift:
                 rescale = simd.exp(lowest - shift)
                 total *= rescale
                 for j in range(len(force)):
                     force[j] *= rescale
             shift = lowest
-        pull_and_value(loss, margins, shift, pulls, values)
+        call_terms(loss.terms, (margins, shift, pulls, values))
+        weigh(rows.shares[first : first + size], pulls, values)
         for i in range(size, len(margins)):
             pulls[i] = values[i] = 0.0
         total += absolute_sum(values)
@@ -214,7 +189,7 @@ def _update(
     return step + 1, switched
 
 
-@compiled
+@piece
 def take_steps(
     rows: Rows,
     settings: Settings,
@@ -247,15 +222,15 @@ def take_steps(
 # The two halves of a step, for a table that several threads share. See `split.py`.
 
 
-@compiled
+@piece
 def part_force(
-    rows: Rows, loss: int, shifted: bool, step: int, w: Array, work: Array, out: Array
+    rows: Rows, loss: LossCode, shifted: bool, step: int, w: Array, work: Array, out: Array
 ) -> None:
     """`out` receives the force, then the total and the shift."""
     out[-2], out[-1] = _force(rows, loss, shifted, step, w, work, out[:-2])
 
 
-@compiled
+@piece
 def join_and_update(
     settings: Settings, step: int, switched: int, parts: Array, state: Array
 ) -> tuple[int, int]:

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mdcore._util import checks
 from mdcore._util.checks import Array
-from mdcore.geometry.lp import divide
-from mdcore.geometry.potentials import MirrorMap, Potential
+from mdcore.geometry.lp import degrees_between, divide
+from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.objectives.problem import Problem
-from mdcore.rules.mirror import UpdateRule
+from mdcore.rules.rule import UpdateRule
 from mdcore.solvers.fit import NoExactFitError, closest_fit
 from mdcore.solvers.margin import NotSeparableError, UncertifiedError
 from mdcore.solvers.targets import solve_limit
+from mdcore.theory.predictions import Prediction, heads_for_a_fit, predict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,8 +57,14 @@ class Trace:
 class Run:
     """What `descend` and `fast_forward` return.
 
-    `status` is "finished", "diverged" or "stopped", and `cause` explains the last two.
-    `steps` counts exact steps; later rows of the history come from the mirror flow.
+    Attributes:
+        problem: The data, the model and the loss.
+        rule: The rule, with the step size that was used.
+        w0: The start.
+        steps: The number of exact steps. Later rows of the history come from the fast-forward.
+        status: "finished", "diverged" (the next step would overflow) or "stopped".
+        cause: Why it diverged or stopped, and what would help.
+        warm_steps: The MD steps before N-MD began. None if it has not begun.
     """
 
     problem: Problem
@@ -67,9 +75,10 @@ class Run:
     steps: int
     status: Status = "finished"
     cause: str = ""
-    warm_steps: int | None = 0  # MD steps before N-MD began; None if it has not begun
-    memory: Array | None = None  # what else the rule keeps between steps
+    warm_steps: int | None = 0
+    memory: Any = None  # what else the rule keeps between steps
     jumps_from: float = math.inf  # log₁₀ t past which only smaller steps would follow the flow
+    record_every: int | None = None
 
     @property
     def potential(self) -> MirrorMap:
@@ -83,12 +92,33 @@ class Run:
     @property
     def path(self) -> Array:
         """The weights at each row of the history."""
-        return self.trace.weights
+        return self.problem.model.weights(self.trace.weights)
 
     @property
     def weights(self) -> Array:
         """The last iterate. For a diverged run, the last one that was finite."""
-        return self.trace.weights[-1]
+        return self.problem.model.weights(self.trace.weights[-1])
+
+    def scores(self, X: ArrayLike) -> Array:
+        """The model's last score for each row of X. In classification its sign is the class."""
+        rows = checks.finite_array("X", X, ndim=2)
+        if rows.shape[1] != self.problem.d:
+            raise ValueError(f"X has {rows.shape[1]} columns, but the run had {self.problem.d}.")
+        return self.problem.model.scores(self.trace.weights[-1], rows)
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        """Where theory says that it goes: `.limit`, and in words `.note`."""
+        return predict(self.rule, self.problem)
+
+    @property
+    def loss_rose(self) -> bool:
+        exact = self.trace.log_loss[self.trace.step <= self.steps]
+        log_loss = np.append(self.problem.measure(self.w0[None])[0], exact)
+        if self.problem.loss.regression:  # Further down, the loss is rounding error.
+            noise = 1e-9 * np.abs(self.problem.y).max() + 1e-150
+            log_loss = np.maximum(log_loss, 2 * math.log(noise))
+        return bool((np.diff(log_loss) > 1e-9 * (1 + np.abs(log_loss[1:]))).any())
 
     def from_start(self) -> "Run":
         """This run with a row for step 0, whose `log10_step` is −∞."""
@@ -96,36 +126,57 @@ class Run:
         return replace(self, trace=Trace.join(first, self.trace[self.trace.step > 0]))
 
     @cached_property
-    def history(self) -> "pd.DataFrame":
-        """`score` against this run's own target, which is solved for on first use."""
-        problem, psi = self.problem, self.potential
+    def target(self) -> Array | None:
+        """The direction that it heads for, or in regression the fit. Solved on first use.
+
+        None if no theorem names one, or if the data has none.
+        """
+        problem = self.problem
         with suppress(NotSeparableError, NoExactFitError, UncertifiedError):
-            if problem.loss.regression and isinstance(psi, Potential):
-                return self.score(closest_fit(problem.X, problem.y, psi, self.w0).weights)
-            if limit := self.rule.predict(problem.loss).limit:
-                return self.score(solve_limit(problem, limit).direction)
-        return self.score(None)
+            if heads_for_a_fit(self.rule, problem):
+                return closest_fit(problem.X, problem.y, self.potential, self.w0).weights
+            if limit := self.prediction.limit:
+                return solve_limit(problem, limit).direction
+        return None
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        """`score` against its own `target`."""
+        return self.score(self.target)
 
     def score(self, target: ArrayLike | None) -> "pd.DataFrame":
-        """The history, with `bregman` measured against `target`, or NaN without one.
+        """The history, measured against a target of your own. Nothing is solved.
 
-        In classification it compares directions. In regression it is D_ψ(target, w) itself.
+        Args:
+            target: A direction, or in regression a fit. With None, the last three columns are NaN.
+
+        Returns:
+            A row for each recorded step, with `step` (infinite past 10³⁰⁸), `log10_step`, `phase`
+            ("exact", "flow" or "small-step flow"), `log_loss`, `norm`, `margin` (of w/‖w‖),
+            `bregman` (from the target: between directions, or in regression between weights),
+            `angle` (to the target, in degrees) and `margin_gap` (1 − margin/the target's margin).
         """
         import pandas as pd
 
         return pd.DataFrame(self.columns(target))
 
     def columns(self, target: ArrayLike | None) -> dict[str, Any]:
-        """The columns of `score` as arrays."""
-        trace, psi = self.trace, self.potential
-        size = self.rule.norm(trace.weights)
-        bregman = np.full(len(trace), np.nan)
+        """The columns of `score` as a dict of arrays, which needs no pandas."""
+        trace, problem, norm = self.trace, self.problem, self.rule.norm
+        size, degree = norm(trace.weights), problem.model.degree
+        margin = divide(trace.worst, size**degree)
+        bregman, angle, gap = np.full((3, len(trace)), np.nan)
         if target is not None:
-            with np.errstate(over="ignore", invalid="ignore"):  # for a run that blew up
-                if not self.problem.loss.regression:
-                    bregman = self.rule.direction_divergence(np.asarray(target), trace.weights)
-                elif isinstance(psi, Potential):
-                    bregman = psi.bregman(target, trace.weights)
+            goal = checks.finite_array("target", target, ndim=1)
+            if len(goal) != len(self.w0):
+                raise ValueError(f"target has {len(goal)} entries, but needs {len(self.w0)}.")
+            with np.errstate(all="ignore"):  # for a run that blew up
+                angle = np.where(size > 0, degrees_between(trace.weights, goal), np.nan)
+                if problem.loss.regression:
+                    bregman = self.potential.bregman(goal, trace.weights)
+                else:
+                    bregman = self.rule.direction_divergence(goal, trace.weights)
+                    gap = 1 - margin / problem.worst(norm.unit(goal))
         flow = np.where(trace.log10_step > self.jumps_from, "small-step flow", "flow")
         return {
             "step": trace.step,
@@ -133,8 +184,10 @@ class Run:
             "phase": np.where(trace.step <= self.steps, "exact", flow),
             "log_loss": trace.log_loss,
             "norm": size,
-            "margin": divide(trace.worst, size),
+            "margin": margin,
             "bregman": bregman,
+            "angle": angle,
+            "margin_gap": gap,
         }
 
     def __repr__(self) -> str:

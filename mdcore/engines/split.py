@@ -1,15 +1,14 @@
 """Shares a large table's rows between the cores, since one core cannot read them fast enough."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util.checks import Array
+from mdcore._util.cores import core_count
 from mdcore.engines import kernel
 
-CORES = os.cpu_count() or 1
 _ENTRIES_A_THREAD = 250_000  # Fewer take less time than waking a thread does.
 
 
@@ -18,13 +17,15 @@ def entries(rows: kernel.Rows) -> int:
     return rows.narrow.size + rows.dense.size + 4 * rows.values.size
 
 
-def lay_out(rows: Array, aims: Array) -> list[kernel.Rows]:
+def lay_out(rows: Array, aims: Array, shares: Array) -> list[kernel.Rows]:
     """One part for each thread. The rules play no role, so a run's digits do not depend on them."""
-    whole = kernel.lay_out(rows, aims)
-    count = min(CORES, entries(whole) // _ENTRIES_A_THREAD, len(rows))
+    whole = kernel.lay_out(rows, aims, shares)
+    count = min(core_count(), entries(whole) // _ENTRIES_A_THREAD, len(rows))
     if count < 2:
         return [whole]
-    return list(map(kernel.lay_out, np.array_split(rows, count), np.array_split(aims, count)))
+    return list(
+        map(kernel.lay_out, *(np.array_split(each, count) for each in (rows, aims, shares)))
+    )
 
 
 def take_steps(

@@ -16,7 +16,8 @@ from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, colour, norm_name
 from mdcore.geometry.lp import unit
 from mdcore.scenes import presets
 from mdcore.scenes.results import Results
-from mdcore.scenes.scene import RunSpec, Scene
+from mdcore.scenes.run_spec import RunSpec
+from mdcore.scenes.scene import Scene
 
 _SETTINGS = "15 points in the plane, the exponential loss and η = 0.001"
 

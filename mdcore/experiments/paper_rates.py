@@ -11,9 +11,10 @@ from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
 from mdcore.scenes import presets
 from mdcore.scenes.results import Results
-from mdcore.scenes.scene import RunSpec, Scene
+from mdcore.scenes.run_spec import RunSpec
+from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import Points
-from mdcore.theory.limits import Rate
+from mdcore.theory.rates import Rate
 
 _SLACK = 0.15  # by which a fitted exponent may miss a bound that holds
 

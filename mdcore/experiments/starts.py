@@ -12,7 +12,7 @@ from mdcore.engines.descent import descend_many
 from mdcore.engines.run import Run
 from mdcore.flow.forward import fast_forward, flow_obstacle
 from mdcore.geometry.lp import divide, norm, unit
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.power import Potential
 from mdcore.objectives.problem import Problem
 from mdcore.rules.mirror import Rule
 

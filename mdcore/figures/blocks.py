@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from mdcore.figures.stage import Panel
+from mdcore.figures.payload import Panel
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,15 @@ def sheet_panel(
 ) -> Panel:
     """The first cell of each row is its heading."""
     cells = [[vars(c if isinstance(c, Words) else Words(c)) for c in row] for row in rows]
-    about = {"name": name, "title": title, "reading": reading, "span": span}
-    return {"kind": "sheet", **about, "columns": [*columns], "rows": cells}
+    return {
+        "kind": "sheet",
+        "name": name,
+        "title": title,
+        "reading": reading,
+        "span": span,
+        "columns": [*columns],
+        "rows": cells,
+    }
 
 
 def files_panel(files: Mapping[str, tuple[str, str]]) -> Panel:

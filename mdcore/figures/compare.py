@@ -10,17 +10,19 @@ import numpy as np
 from mdcore._util.checks import Array
 from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
-from mdcore.figures.stage import Panel, chart_panel, stage, table_panel
+from mdcore.figures.payload import Panel, Row, Stage
+from mdcore.figures.stage import chart_panel, stage, table_panel
 from mdcore.figures.style import numbers
+from mdcore.geometry.entrywise import Entrywise
 from mdcore.geometry.lp import divide
+from mdcore.geometry.norm import Norm
 from mdcore.scenes.results import Results
-from mdcore.theory.limits import Norm
 
 NORMS = (1.0, 1.5, 2.0, 3.0, math.inf)
 _FITTED_DECADES = 2
 
 
-def compare(results: Results, pictures: Sequence[Panel]) -> dict[str, Any]:
+def compare(results: Results, pictures: Sequence[Panel]) -> Stage:
     return stage(results, [*race(results), matrix(results), *pictures])
 
 
@@ -38,14 +40,14 @@ def _slope(x: Array, y: Array) -> float | None:
 
 def race(results: Results) -> list[Panel]:
     """The chart of each run's gap in its own norm, and the table of its slopes."""
-    curves, lines, rows = Curves(results), [], []
+    curves, lines, rows = Curves(results), [], list[Row]()
     for k, (run, frame, pen, line) in enumerate(curves.each()):
         if (best := results.best(run.rule.norm)) is None:
             continue
         floor, time = max(best.gap, 1e-12), frame["log10_step"]
         gap = np.maximum(1 - frame["margin"] / best.margin, floor)
         fitted = fitted_rows(time, (frame["phase"] == "exact") & (gap > 10 * floor))
-        prediction = run.rule.predict(run.problem.loss)
+        prediction = run.prediction
         rate = prediction.margin_rate
         lines += [
             line(gap),
@@ -87,9 +89,9 @@ def race(results: Results) -> list[Panel]:
 
 def shares(results: Results) -> tuple[list[Norm], list[Array]]:
     """The solved norms, and each run's margin in each as a share of the largest possible."""
-    asked = dict.fromkeys([*map(Norm, NORMS), *(run.rule.norm for run in results.runs)])
+    asked = dict.fromkeys([*map(Entrywise, NORMS), *(run.rule.norm for run in results.runs)])
     solved = {norm: best.margin for norm in asked if (best := results.best(norm))}
-    norms = sorted(solved, key=lambda norm: (norm.root is not None, norm.p))
+    norms = sorted(solved, key=lambda norm: (not norm.plain, norm.p))
     return norms, [
         np.array([divide(f["margin"] * f["norm"], n(f["weights"]) * solved[n]) for n in norms])
         for f in results.frames
@@ -98,7 +100,7 @@ def shares(results: Results) -> tuple[list[Norm], list[Array]]:
 
 def matrix(results: Results) -> Panel:
     norms, found = shares(results)
-    rows = [
+    rows: list[Row] = [
         {"run": k, "cells": numbers((100 * share).round(2)), "largest": True}
         for k, share in enumerate(found if norms else [])
     ]

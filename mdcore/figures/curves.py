@@ -13,10 +13,9 @@ from mdcore.engines.run import Run
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.style import GUIDE_DASH, NEUTRAL, TARGET_DASH, Pen, pens
 from mdcore.figures.timeline import Timeline, labels, squeezed
-from mdcore.rules.mirror import PowerRule
+from mdcore.rules.rule import PowerRule
 from mdcore.scenes.results import Results
-from mdcore.theory import theory
-from mdcore.theory.limits import Rate
+from mdcore.theory.rates import Rate, bregman_rate, norm_rate
 
 _GUIDES_FROM = 2.0  # log₁₀ t; the rates are asymptotic
 
@@ -51,10 +50,10 @@ class Curves:
         for run, frame, pen, line in self.each():
             if (target := self.results.target(run)) is None or not run.rule.norm.smooth:
                 continue
-            floor = getattr(run.potential, "beta", 2) * max(target.gap, 1e-13)
+            floor = run.potential.beta * max(target.gap, 1e-13)
             divergence = np.maximum(frame["bregman"], floor)
             lines.append(line(divergence))
-            if (rule := _with_rates(run)) and (rate := theory.bregman_rate(rule)):
+            if (rule := _with_rates(run)) and (rate := bregman_rate(rule)):
                 lines += self.guide(pen, rate, frame["log10_step"], divergence, floor)
             if divergence.min() <= floor:
                 floored = True
@@ -75,7 +74,7 @@ class Curves:
             lines.append(line(frame["norm"]))
             if (target := self.results.target(run)) is None or not (rule := _with_rates(run)):
                 continue
-            rate, time = theory.norm_rate(rule), frame["log10_step"]
+            rate, time = norm_rate(rule), frame["log10_step"]
             if rate.of_log:
                 late = _thinned(time[time >= 1])
                 guide = Pen("(log t)/γ", pen.color, GUIDE_DASH)

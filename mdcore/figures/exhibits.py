@@ -1,23 +1,22 @@
 """One of the paper's figures or tables, with ours beside what was published."""
 
-from typing import Any
-
 import pandas as pd
 
 from mdcore.experiments.outcome import Exhibit, Outcome
 from mdcore.experiments.paper_tables import OPTIMUM
 from mdcore.figures.blocks import Words, files_panel, sheet_panel
-from mdcore.figures.stage import Panel, chart_panel, still
+from mdcore.figures.payload import Panel, Stage
+from mdcore.figures.stage import chart_panel, still
 
 _SMALLEST = "#6479ee38"
 _TINTS = {"Agrees": "#109a7a28", "Differs": "#e0601630"}
 
 
-def before_computing(exhibit: Exhibit) -> dict[str, Any] | None:
+def before_computing(exhibit: Exhibit) -> Stage | None:
     return still([_norms("Published", exhibit.published())]) if exhibit.published else None
 
 
-def claims_figure(claims: pd.DataFrame) -> dict[str, Any]:
+def claims_figure(claims: pd.DataFrame) -> Stage:
     rows = [(where, claim, _verdict(verdict)) for where, claim, verdict in claims.to_numpy()]
     counts = ", ".join(
         f"{verdict}: {count}" for verdict, count in claims["Verdict"].value_counts().items()
@@ -34,7 +33,7 @@ def _verdict(verdict: str) -> Words:
     return Words(strong=verdict, tint=_TINTS.get(verdict, ""))
 
 
-def exhibit_figures(name: str, exhibit: Exhibit, outcome: Outcome) -> dict[str, Any]:
+def exhibit_figures(name: str, exhibit: Exhibit, outcome: Outcome) -> Stage:
     findings = [(_verdict(f.verdict), f.published, f.ours) for f in outcome.findings]
     span = 4 if len(outcome.charts) % 3 == 0 else 6
     panels = [chart_panel(chart, span) for chart in outcome.charts]

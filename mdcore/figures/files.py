@@ -1,10 +1,13 @@
-"""Writes charts as image files. Plotly needs a browser for that, and Matplotlib does not."""
+"""Draws charts with Matplotlib. Plotly needs a browser to write a file, and Matplotlib does not."""
 
 from pathlib import Path
 from typing import Any
 
 from mdcore.figures.chart import Axis, Chart
+from mdcore.figures.style import NEUTRAL
 
+# Matplotlib's own default embeds Type 3 fonts, which many journals refuse.
+TRUETYPE: dict[Any, int] = {"pdf.fonttype": 42, "ps.fonttype": 42}
 _MARKERS: dict[str, dict[str, Any]] = {
     "circle": {"marker": "o"},
     "diamond-open": {"marker": "D", "markerfacecolor": "none"},
@@ -13,10 +16,18 @@ _MARKERS: dict[str, dict[str, Any]] = {
 
 def save_chart(chart: Chart, *paths: Path) -> None:
     """Each path's suffix gives its format."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.5, 4), layout="constrained")
-    axes = figure.subplots()
+    draw_chart(chart, figure.subplots())
+    figure.legend(loc="outside right upper", frameon=False, handlelength=3.5)
+    with rc_context(TRUETYPE):
+        for path in paths:
+            figure.savefig(path, dpi=200)
+
+
+def draw_chart(chart: Chart, axes: Any) -> None:
     named = set()
     for line in chart.lines:
         width = 1.0 if line.guide else 1.8
@@ -34,9 +45,8 @@ def save_chart(chart: Chart, *paths: Path) -> None:
     for letter, axis in (("x", chart.x), ("y", chart.y)):
         _set_axis(axes, letter, axis)
     axes.grid(alpha=0.25)
-    figure.legend(loc="outside right upper", frameon=False, handlelength=3.5)
-    for path in paths:
-        figure.savefig(path, dpi=200)
+    if chart.flow_from is not None:
+        axes.axvspan(chart.flow_from, axes.get_xlim()[1], color=NEUTRAL, alpha=0.12, linewidth=0)
 
 
 def _set_axis(axes: Any, letter: str, axis: Axis) -> None:

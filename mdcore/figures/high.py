@@ -1,15 +1,14 @@
 """Pictures of a scene with many features: its weights, a projection, and the table of norms."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util.checks import Array
 from mdcore._util.notation import shortened
 from mdcore.figures import leaning
-from mdcore.figures.plane import Shape, boundary, extent, shape, shown_rows, target_line
-from mdcore.figures.stage import Panel, table_panel
+from mdcore.figures.payload import Panel, Row, Shape
+from mdcore.figures.plane import boundary, extent, shape, shown_rows, target_line
+from mdcore.figures.stage import table_panel
 from mdcore.figures.style import NEUTRAL, Pen, norm_name, numbers, pens
 from mdcore.geometry.lp import divide, norm, unit
 from mdcore.ranking import heaviest_first
@@ -147,7 +146,7 @@ def plane_through(directions: Array, X: Array) -> Array:
 
 
 def norm_table(results: Results) -> Panel:
-    rows: list[dict[str, Any]] = []
+    rows: list[Row] = []
     for k, frame in enumerate(results.frames):
         sizes = rescaled_norms(frame["weights"], frame["margin"] * frame["norm"])
         rows.append({"run": k, "cells": numbers(sizes.T, 4), "competes": True})

@@ -8,7 +8,7 @@ from mdcore._util.checks import Array
 from mdcore._util.notation import shortened, time_label
 from mdcore._util.spreadsheets import as_csv
 from mdcore.figures.blocks import Words, files_panel, sheet_panel
-from mdcore.figures.stage import Panel
+from mdcore.figures.payload import Panel
 from mdcore.figures.style import pens
 from mdcore.geometry.lp import unit
 from mdcore.ranking import carrying, rank_features, share_text, tie_text

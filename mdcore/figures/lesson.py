@@ -10,7 +10,8 @@ from mdcore.deep.comparison import recorded_studies
 from mdcore.figures import compare, deep, high, plane
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.curves import Curves
-from mdcore.figures.stage import Panel, chart_panel, readings, stage, still
+from mdcore.figures.payload import Panel, Stage
+from mdcore.figures.stage import chart_panel, readings, stage, still
 from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, numbers, pens
 from mdcore.lessons.facts import normal_of
 from mdcore.scenes.results import Results
@@ -101,13 +102,11 @@ PLANE_ONLY = ("points", "target", "board", "weight_space", "primal", "dual")
 WITHOUT_SCENE = ("histograms",)
 
 
-def without_scene() -> dict[str, Any]:
+def without_scene() -> Stage:
     return still(_histograms())
 
 
-def lesson_stage(
-    results: Results, show: Sequence[str], editable: bool, line: Any = None
-) -> dict[str, Any]:
+def lesson_stage(results: Results, show: Sequence[str], editable: bool, line: Any = None) -> Stage:
     """`line` holds the weights of the visitor's own line, if they draw one."""
     panels = [panel for name in show for panel in PANELS[name](results)]
     for board in (panel for panel in panels if panel["name"] == "board"):
@@ -137,7 +136,7 @@ class LessonStage:
     editable: bool
     angle: float | None
 
-    def __call__(self, results: Results) -> dict[str, Any]:
+    def __call__(self, results: Results) -> Stage:
         problem, angle = results.scene.problem, self.angle
         line = normal_of(angle, problem.rows) if problem and angle is not None else None
         return lesson_stage(results, self.show, self.editable, line)

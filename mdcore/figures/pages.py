@@ -1,20 +1,19 @@
 """The figures of the pages that classify a scene."""
 
-from typing import Any
-
 from mdcore.figures import compare, high, leaning, plane
+from mdcore.figures.payload import Stage
 from mdcore.figures.stage import classification
 from mdcore.scenes.results import Results
 
 
-def playground(results: Results) -> dict[str, Any]:
+def playground(results: Results) -> Stage:
     return classification(results, [plane.board(results), plane.weight_space(results)])
 
 
-def high_dimensions(results: Results) -> dict[str, Any]:
+def high_dimensions(results: Results) -> Stage:
     pictures = [high.weights(results), high.projection(results), high.norm_table(results)]
     return classification(results, [*pictures, *leaning.panels(results)])
 
 
-def comparison(results: Results) -> dict[str, Any]:
+def comparison(results: Results) -> Stage:
     return compare.compare(results, [high.weights(results)])

@@ -1,38 +1,36 @@
-"""The two pictures of a scene in the plane: the board, and the space of weights.
-
-Both are lists of shapes for assets/stage/shapes.js. A shape with `rows` moves with its `run`.
-A `solo` shape shows for one run at a time: the one that is singled out, or else the stage's lead.
-"""
+"""The two pictures of a scene in the plane: the board, and the space of weights."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from mdcore._util.checks import Array
+from mdcore.figures.payload import Geometry, Panel, Shape, ShapeKind
 from mdcore.figures.style import GUIDE_DASH, NEUTRAL, TARGET_DASH, Pen, numbers, pens
 from mdcore.geometry.lp import divide, norm, unit
+from mdcore.geometry.norm import Norm
+from mdcore.geometry.quadratic import Quadratic
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import MOST_POINTS
 from mdcore.solvers.margin import Target
-from mdcore.theory.limits import Norm
 
-Shape = dict[str, Any]
 _MOST_RINGS = 60
 
 
-def shape(kind: str, pen: Pen, run: int | None, tip: str = "", **more: Any) -> Shape:
-    mark = {"mark": pen.mark} if kind in ("line", "trail") else {}
-    return (
-        {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip} | mark | more
-    )
+def shape(
+    kind: ShapeKind, pen: Pen, run: int | None, tip: str = "", **more: Unpack[Geometry]
+) -> Shape:
+    made: Shape = {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip}
+    made.update(more)  # type: ignore[typeddict-item]
+    return made | {"mark": pen.mark} if kind in ("line", "trail") else made
 
 
 def boundary(k: int, pen: Pen, moving: Array) -> Shape:
-    """Run k's boundary at each row. A line is (a₁, a₂, c) for a·x + c = 0, with class +1 above."""
+    """Run k's boundary at each row."""
     rows = numbers(unit(moving, math.inf))
     return shape("line", pen, k, f"Boundary of {pen.label}", rows=rows, width=2.5)
 
@@ -79,7 +77,7 @@ def extent(points: Array, room: float = 0.16) -> list[float]:
     return [float(v) for v in (low[0] - pad, high[0] + pad, low[1] - pad, high[1] + pad)]
 
 
-def board(results: Results) -> dict[str, Any]:
+def board(results: Results) -> Panel:
     scene = results.scene
     X, y = (scene.problem.X[:, :2], scene.problem.y) if scene.problem else scene.data.arrays()
     drawn = enumerate(zip(pens(scene.runs), results.frames, strict=False))
@@ -109,7 +107,7 @@ def board(results: Results) -> dict[str, Any]:
     }
 
 
-def weight_space(results: Results) -> dict[str, Any]:
+def weight_space(results: Results) -> Panel:
     scene = results.scene
     drawn = list(zip(results.runs, results.frames, pens(scene.runs), strict=False))
     shapes: list[Shape] = []
@@ -167,19 +165,43 @@ def weight_space(results: Results) -> dict[str, Any]:
 
 def _ball(measure: Norm, best: Array) -> Array:
     """The outline of the norm's ball through `best`, in the plane of its first two weights."""
+    if (lp := measure.lp) is None:
+        return _along_rays(measure, best)
     centre = np.zeros(2)
-    if measure.root is not None:  # A slice of an ellipsoid is an ellipse about another centre.
-        P = measure.root.T @ measure.root
+    if lp.root is not None:  # A slice of an ellipsoid is an ellipse about another centre.
+        P = lp.root.T @ lp.root
         centre -= np.linalg.solve(P[:2, :2], P[:2, 2:] @ best[2:])
-        measure = Norm.quadratic(P[:2, :2])
-    reach = measure.forward(best[:2] - centre)
+        lp = Quadratic.of(P[:2, :2]).lp
+    reach = lp.forward(best[:2] - centre)
     angles = np.append(
         np.linspace(0, 2 * np.pi, 160, endpoint=False), math.atan2(reach[1], reach[0])
     )
     angles = np.sort(angles % (2 * np.pi))
-    radius = float(norm(reach, measure.p)) or 1e-3 * float(norm(best, 2))
-    outline = radius * unit(np.column_stack([np.cos(angles), np.sin(angles)]), measure.p)
-    return centre + measure.back(outline)
+    radius = float(norm(reach, lp.p)) or 1e-3 * float(norm(best, 2))
+    edge = radius * unit(np.column_stack([np.cos(angles), np.sin(angles)]), lp.p)
+    return centre + lp.back(edge)
+
+
+def _along_rays(measure: Norm, best: Array) -> Array:
+    """The same for any norm, where the slice holds its origin."""
+
+    def inside(points: Array) -> Any:
+        return measure(np.hstack([points, np.tile(best[2:], (len(points), 1))])) < measure(best)
+
+    return outline(inside, np.zeros(2), float(norm(best, 2)))
+
+
+def outline(inside: Callable[[Array], Any], centre: Array, size: float) -> Array:
+    """The edge of a convex set, by bisection along rays from a point in it."""
+    angles = np.linspace(0, 2 * np.pi, 240, endpoint=False)
+    rays = size * np.column_stack([np.cos(angles), np.sin(angles)])
+    low, high = np.zeros((240, 1)), np.full((240, 1), 100.0)
+    with np.errstate(all="ignore"):
+        for _ in range(22):
+            middle = (low + high) / 2
+            within = inside(centre + middle * rays)[:, None]
+            low, high = np.where(within, middle, low), np.where(within, high, middle)
+    return centre + low * rays
 
 
 def _feasible(rows: Array, best: Array, reach: float) -> Array:

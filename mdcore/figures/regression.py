@@ -9,31 +9,29 @@ from mdcore._util.checks import Array
 from mdcore.figures import high
 from mdcore.figures.chart import Axis
 from mdcore.figures.curves import Curves
-from mdcore.figures.plane import Shape, extent, shape
-from mdcore.figures.stage import Panel, chart_panel, stage, table_panel
+from mdcore.figures.payload import Panel, Row, Shape, Stage
+from mdcore.figures.plane import extent, outline, shape
+from mdcore.figures.stage import chart_panel, stage, table_panel
 from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, numbers, pens
 from mdcore.geometry.lp import divide, norm
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.objectives.problem import Problem
 from mdcore.scenes.results import Results
 
 _ROUNDING = 1e-14
 
 
-def regression(results: Results) -> dict[str, Any]:
+def regression(results: Results) -> Stage:
     curves = Curves(results)
-    apart, divergences, losses, rows = [], [], [], []
+    apart, divergences, losses, rows = [], [], [], list[Row]()
     for k, (run, frame, _, line) in enumerate(curves.each()):
         loss = np.exp(np.minimum(frame["log_loss"], 700))
         losses.append(line(np.maximum(loss, (_ROUNDING * np.abs(run.problem.y).max()) ** 2)))
         cells = [None, None, numbers(loss * (loss > 1e-299), 3), None, run.step_size]
-        if isinstance(run.potential, Potential) and (fit := results.fits.get(run.potential)):
+        if fit := results.fit(run):
             distance = divide(norm(frame["weights"] - fit.weights, 2), norm(fit.weights, 2))
-            floor = max(fit.gap, _ROUNDING) * float(
-                run.potential.value([fit.weights, run.w0]).sum()
-            )
             apart.append(line(np.maximum(distance, _ROUNDING)))
-            divergences.append(line(np.maximum(frame["bregman"], floor)))
+            divergences.append(line(np.maximum(frame["bregman"], fit.accuracy)))
             cells[:2] = numbers(distance, 3), numbers(frame["bregman"], 3)
             cells[3] = fit.divergence if math.isfinite(fit.divergence) else None
         rows.append({"run": k, "cells": cells})
@@ -77,7 +75,7 @@ def _paths(results: Results) -> Panel:
     for k, (run, frame, pen) in enumerate(
         zip(results.runs, results.frames, pens(scene.runs), strict=False)
     ):
-        if isinstance(run.potential, Potential) and (fit := results.fits.get(run.potential)):
+        if fit := results.fit(run):
             ball = _level_set(run.potential, run.w0, fit.weights)
             dashed, tip = Pen(pen.label, pen.color, TARGET_DASH), f"Target of {pen.label}"
             shapes += [
@@ -106,15 +104,10 @@ def _paths(results: Results) -> Panel:
     }
 
 
-def _level_set(psi: Potential, centre: Array, through: Array) -> Array:
-    """Where D_ψ(w, centre) equals its value at `through`, by bisection along rays."""
-    angles = np.linspace(0, 2 * np.pi, 240, endpoint=False)
-    rays = np.column_stack([np.cos(angles), np.sin(angles)]) * norm(through - centre, 2)
-    low, high_end = np.zeros((240, 1)), np.full((240, 1), 100.0)
-    with np.errstate(all="ignore"):
-        level = psi.bregman(through, centre)
-        for _ in range(22):
-            middle = (low + high_end) / 2
-            inside = (psi.bregman(centre + middle * rays, centre) < level)[:, None]
-            low, high_end = np.where(inside, middle, low), np.where(inside, high_end, middle)
-    return centre + low * rays
+def _level_set(psi: MirrorMap, centre: Array, through: Array) -> Array:
+    """Where D_ψ(w, centre) equals its value at `through`."""
+
+    def inside(points: Array) -> Any:
+        return psi.bregman(points, centre) < psi.bregman(through, centre)
+
+    return outline(inside, centre, float(norm(through - centre, 2)))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -11,17 +11,15 @@ from mdcore._util.notation import time_label
 from mdcore.engines.run import Run
 from mdcore.figures.chart import Chart
 from mdcore.figures.curves import Curves
+from mdcore.figures.payload import Card, Message, Offer, Panel, Row, Stage
 from mdcore.figures.style import Pen, numbers, pens
 from mdcore.figures.timeline import Timeline, labels
-from mdcore.geometry.lp import degrees_between
+from mdcore.scenes.coverage import coverage
 from mdcore.scenes.results import Results
 from mdcore.scenes.verdicts import Remedy, sentences, verdicts
-from mdcore.theory import theory
-
-Panel = dict[str, Any]
 
 
-def classification(results: Results, pictures: Sequence[Panel]) -> dict[str, Any]:
+def classification(results: Results, pictures: Sequence[Panel]) -> Stage:
     """A stage with the page's own pictures, then the runs' readings and the four curves."""
     curves = Curves(results)
     charts = [curves.bregman(), curves.margin(), curves.norm(), curves.loss()]
@@ -29,7 +27,7 @@ def classification(results: Results, pictures: Sequence[Panel]) -> dict[str, Any
     return stage(results, panels)
 
 
-def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
+def stage(results: Results, panels: Sequence[Panel]) -> Stage:
     for trace in (t for panel in panels if "figure" in panel for t in panel["figure"]["data"]):
         if trace.get("meta") is not None:  # The browser takes these from that run.
             trace.update(x=None, text=None)
@@ -39,13 +37,13 @@ def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
         "timeline": timeline.payload(results),
         "runs": [
             {
-                **vars(pen),
+                **pen.key,
                 "at": numbers(timeline.place(frame["log10_step"])),
                 "times": labels(frame["log10_step"]),
                 "exactRows": int(np.count_nonzero(frame["phase"] == "exact")),
                 "smallStepRows": int(np.count_nonzero(frame["phase"] == "small-step flow")),
                 "hold": _hold(run, results),
-                "note": theory.coverage(run, results.solvable).note,
+                "note": coverage(run, results.solvable).note,
             }
             for run, frame, pen in drawn
         ],
@@ -56,37 +54,42 @@ def stage(results: Results, panels: Sequence[Panel]) -> dict[str, Any]:
     }
 
 
-def still(panels: Sequence[Panel], key: Sequence[Pen] = ()) -> dict[str, Any]:
+def still(panels: Sequence[Panel], key: Sequence[Pen] = ()) -> Stage:
     """A stage with no player. `key` is its legend."""
-    return {"runs": [], "panels": panels, "messages": [], "key": [vars(pen) for pen in key]}
+    return {"runs": [], "panels": panels, "messages": [], "key": [pen.key for pen in key]}
 
 
 def chart_panel(chart: Chart, span: int = 6) -> Panel:
     """`span` is the width on a large screen, in twelfths."""
-    words = {"name": chart.name, "title": chart.title, "reading": chart.reading}
     return {
         "kind": "chart",
-        **words,
+        "name": chart.name,
+        "title": chart.title,
+        "reading": chart.reading,
         "figure": chart.plotly(),
         "summary": chart.summary(),
         "span": span,
     }
 
 
-def table_panel(name: str, title: str, reading: str, columns: list[str], rows: list[Any]) -> Panel:
-    """A row is {"run": k, "cells": […]}. A cell is a text, a number or one for each of k's rows."""
-    words = {"name": name, "title": title, "reading": reading}
-    return {"kind": "table", **words, "columns": columns, "rows": rows}
+def table_panel(name: str, title: str, reading: str, columns: list[str], rows: list[Row]) -> Panel:
+    return {
+        "kind": "table",
+        "name": name,
+        "title": title,
+        "reading": reading,
+        "columns": columns,
+        "rows": rows,
+    }
 
 
 def readings(results: Results) -> Panel:
-    rows = []
+    rows: list[Row] = []
     for k, (run, frame) in enumerate(zip(results.runs, results.frames, strict=True)):
         best = angle = None
         if target := results.target(run):
             best = target.margin
-            degrees = degrees_between(frame["weights"], target.direction)
-            angle = numbers(np.where(frame["norm"] > 0, degrees.round(2), np.nan), 3)
+            angle = numbers(frame["angle"].round(2), 3)
         moving = [numbers(frame["margin"]), numbers(frame["bregman"], 3), numbers(frame["norm"], 4)]
         rows.append({"run": k, "cells": [angle, moving[0], best, *moving[1:], run.step_size]})
     columns = ["Degrees off target", "Margin", "Max margin", "Bregman", "Norm", "Step size"]
@@ -110,27 +113,24 @@ def _hold(run: Run, results: Results) -> str:
     )
 
 
-def _cards(results: Results) -> list[dict[str, Any]]:
+def _cards(results: Results) -> list[Card]:
     """Also for runs that have not begun, so that the board stays put when it is cleared."""
-    specs, cards = results.scene.runs, []
+    specs, cards = results.scene.runs, list[Card]()
     for spec, pen, verdict in zip_longest(specs, pens(specs), verdicts(results)):
         waiting = "computing…" if results.activity else "waiting for points"
-        said = {
-            "verdict": verdict and verdict.kind,
-            "headline": verdict.headline if verdict else waiting,
-        }
-        cards.append({**vars(pen), **said, "ball": spec.exponent and min(spec.exponent, 1e3)})
+        kind, headline = (verdict.kind, verdict.headline) if verdict else (None, waiting)
+        ball = spec.exponent and min(spec.exponent, 1e3)
+        cards.append({**pen.key, "verdict": kind, "headline": headline, "ball": ball})
     return cards
 
 
-def _message(level: str, text: str, remedy: Remedy | None = None) -> dict[str, Any]:
-    # As texts, which the scene reads back, since JSON has no infinity.
+def _message(level: Literal["hint", "warning"], text: str, remedy: Remedy | None = None) -> Message:
     changes = {k: v and str(v) for k, v in remedy.changes.items()} if remedy else {}
-    offer = remedy and {"label": remedy.label, "changes": changes}
+    offer = Offer(label=remedy.label, changes=changes) if remedy else None
     return {"level": level, "text": text, "remedy": offer}
 
 
-def _messages(results: Results) -> list[dict[str, Any]]:
+def _messages(results: Results) -> list[Message]:
     problem, messages = results.scene.problem, []
     for text, verdict in sentences(results):
         grave = verdict.kind == "overshot" or not results.solvable

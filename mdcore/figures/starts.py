@@ -1,7 +1,6 @@
 """Runs from several starts: their paths, and how far they stay apart."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,14 +9,15 @@ from mdcore._util.notation import scientific
 from mdcore.engines.run import Run
 from mdcore.experiments.starts import Starts, disagreement
 from mdcore.figures.chart import Axis, Chart, Line
-from mdcore.figures.plane import Shape, extent, scaled_to_margin, shape
+from mdcore.figures.payload import Panel, Shape, Stage
+from mdcore.figures.plane import extent, scaled_to_margin, shape
 from mdcore.figures.regression import equations
-from mdcore.figures.stage import Panel, chart_panel, still
+from mdcore.figures.stage import chart_panel, still
 from mdcore.figures.style import NEUTRAL, Pen, colour, numbers
 from mdcore.figures.timeline import Timeline, labels
 
 
-def starts_figures(starts: Starts, own: bool = False) -> dict[str, Any]:
+def starts_figures(starts: Starts, own: bool = False) -> Stage:
     """With `own`, the last start is the visitor's, and stands out."""
     first = starts.regression[0]
     pen = Pen(f"p = {first.rule.norm.p:g}", colour(first.rule.norm.p))
@@ -75,8 +75,16 @@ def _paths(
             shape("rings", pen, None, end, points=numbers(path[-1:]), radius=7, fill=0.1),
         ]
     corners = np.vstack([path[[0, -1]] for path in flat])
-    words = {"name": f"{name}-paths", "title": title, "reading": reading, "axes": ("w1", "w2")}
-    return {"kind": "plane", **words, "extent": extent(corners, 0.2), "shapes": shapes, "span": 6}
+    return {
+        "kind": "plane",
+        "name": f"{name}-paths",
+        "title": title,
+        "reading": reading,
+        "axes": ("w1", "w2"),
+        "extent": extent(corners, 0.2),
+        "shapes": shapes,
+        "span": 6,
+    }
 
 
 def _spread(name: str, runs: list[Run], pen: Pen) -> Panel:

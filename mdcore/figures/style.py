@@ -4,15 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled
-from mdcore.scenes.scene import RunSpec
-from mdcore.theory.limits import Norm
+from mdcore.figures.payload import Key
+from mdcore.geometry.entrywise import Entrywise
+
+if TYPE_CHECKING:
+    from mdcore.scenes.run_spec import RunSpec
 
 NEUTRAL = "#8a8f9c"
 # Each has a contrast of 3:1 or more on the light and on the dark background.
@@ -41,6 +44,10 @@ class Pen:
     dash: tuple[int, ...] = ()
     mark: str = ""  # its name on its line
 
+    @property
+    def key(self) -> Key:
+        return {"label": self.label, "color": self.color, "dash": self.dash, "mark": self.mark}
+
 
 @lru_cache(maxsize=256)
 def colour(p: float) -> str:
@@ -54,21 +61,21 @@ def _apart(one: str, other: str) -> float:
     return math.dist(bytes.fromhex(one[1:]), bytes.fromhex(other[1:]))
 
 
-def _colours(runs: Sequence[RunSpec]) -> list[str]:
+def colours(exponents: Sequence[float | None]) -> list[str]:
     """Each p's colour goes to its first run, unless an earlier p looks the same."""
     chosen: dict[int, str] = {}
-    for k, run in enumerate(runs):
-        own = colour(run.exponent) if run.exponent else None
+    for k, p in enumerate(exponents):
+        own = colour(p) if p else None
         if own and all(_apart(own, taken) > _ALIKE for taken in chosen.values()):
             chosen[k] = own
-    for k in range(len(runs)):
+    for k in range(len(exponents)):
         if k not in chosen:
             taken = [*chosen.values(), NEUTRAL]
             chosen[k] = max(_SPARE, key=lambda spare: min(_apart(spare, c) for c in taken))
-    return [chosen[k] for k in range(len(runs))]
+    return [chosen[k] for k in range(len(exponents))]
 
 
-def _marks(runs: Sequence[RunSpec]) -> list[str]:
+def _marks(runs: Sequence["RunSpec"]) -> list[str]:
     """As much of each run's name as tells it from the others."""
     if len({(run.method, run.p) for run in runs}) == 1 < len({run.beta or run.p for run in runs}):
         marks = [f"β = {run.beta or run.p:g}" for run in runs]
@@ -79,20 +86,20 @@ def _marks(runs: Sequence[RunSpec]) -> list[str]:
     return [f"{m}, run {k + 1}" if marks.count(m) > 1 else m for k, m in enumerate(marks)]
 
 
-def pens(runs: Sequence[RunSpec]) -> list[Pen]:
+def pens(runs: Sequence["RunSpec"]) -> list[Pen]:
     """Each run's name, a colour of its own, and a solid line."""
     return [*_pens(tuple(runs))]
 
 
 @lru_cache(maxsize=256)
-def _pens(runs: tuple[RunSpec, ...]) -> tuple[Pen, ...]:
+def _pens(runs: tuple["RunSpec", ...]) -> tuple[Pen, ...]:
     names = [run.title + ", gradient descent" * run.is_gradient_descent for run in runs]
-    drawn = zip(names, _colours(runs), _marks(runs), strict=True)
+    drawn = zip(names, colours([run.exponent for run in runs]), _marks(runs), strict=True)
     return tuple(Pen(name, color, (), mark) for name, color, mark in drawn)
 
 
 def norm_name(p: float) -> str:
-    return Norm(p).name
+    return Entrywise(p).name
 
 
 @partial(compiled, nogil=False)  # Taking the GIL back would cost more than the work.

@@ -1,13 +1,13 @@
 """The Generalization page's figures, from as much of a sweep as is done. None: nothing is."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from mdcore._util.checks import Array
 from mdcore._util.spreadsheets import as_csv
 from mdcore.figures import generalization as figures
 from mdcore.figures.blocks import Words, files_panel, sheet_panel, words_panel
-from mdcore.figures.stage import Panel, chart_panel, still
+from mdcore.figures.payload import Panel, Stage
+from mdcore.figures.stage import chart_panel, still
 from mdcore.figures.style import colour
 from mdcore.generalization import folds, teacher
 from mdcore.generalization.trials import Summary, Sweep, name_of, rows_of
@@ -22,7 +22,7 @@ def _curves(
     unit: str,
     more: Sequence[Panel] = (),
     files: dict[str, tuple[str, str]] | None = None,
-) -> dict[str, Any] | None:
+) -> Stage | None:
     if not done:
         return None
     chart = chart_panel(figures.against_p(summaries, unit == "folds"), 12) | {"height": 380}
@@ -42,12 +42,12 @@ def _curves(
     return still(panels, [pen for pen, _ in shown])
 
 
-def error_curves(sweep: Sweep[Array]) -> dict[str, Any] | None:
+def error_curves(sweep: Sweep[Array]) -> Stage | None:
     done = sweep.snapshot()
     return _curves(teacher.summaries(done), len(done), "seeds")
 
 
-def best_p_map(setup: teacher.Setup, sweep: Sweep[Array]) -> dict[str, Any]:
+def best_p_map(setup: teacher.Setup, sweep: Sweep[Array]) -> Stage:
     found = teacher.map_summaries(setup, sweep)
     columns = ("dense" if cell.nonzeros == cell.d else f"{cell.nonzeros} nonzero" for cell in found)
     rows: dict[int, list[Words | str]] = {}
@@ -76,7 +76,7 @@ def _best(summary: Summary) -> Words:
 
 def cross_validation(
     sweep: Sweep[folds.Fold], plan: folds.Plan, features: Sequence[str]
-) -> dict[str, Any] | None:
+) -> Stage | None:
     done = sweep.snapshot()
     summaries, (kind, shares) = folds.summaries(done, plan), folds.leaning(done)
     if not shares:

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mdcore._util.checks import Array
 from mdcore._util.notation import power_of_ten, time_label
+from mdcore.engines.run import Run
 from mdcore.figures.chart import Axis
+from mdcore.figures.payload import Scrubber
 from mdcore.figures.style import numbers
 from mdcore.flow.forward import flow_obstacle
-from mdcore.scenes.results import Results
+
+if TYPE_CHECKING:
+    from mdcore.scenes.results import Results
 
 _LOG_10 = np.log(10)
 _BEND = np.log1p(100)
@@ -33,20 +37,22 @@ class Timeline:
     last_exact: float
 
     @classmethod
-    def of(cls, results: Results) -> "Timeline":
-        last = max((float(run.trace.log10_step[-1]) for run in results.runs), default=0.0)
-        exact = float(np.log10(max([1, *(run.steps for run in results.runs)])))
-        has_flow = any(run.trace.step[-1] > run.steps for run in results.runs)
-        if results.activity:  # Make room for what is to come, so that the axis keeps still.
-            scene = results.scene
-            last = max(last, float(np.log10(scene.steps)))
-            if (
-                not has_flow
-                and scene.log10_horizon > last
-                and not all(map(flow_obstacle, results.runs))
-            ):
-                return cls(scene.log10_horizon if scene.log10_horizon < np.inf else 100, last)
-        return cls(max(last, 0.0), exact if has_flow else max(last, 0.0))
+    def of(cls, results: "Results") -> "Timeline":
+        now = cls.of_runs(results.runs)
+        if not results.activity:
+            return now
+        # Make room for what is to come, so that the axis keeps still.
+        scene = results.scene
+        last, horizon = max(now.last, float(np.log10(scene.steps))), scene.log10_horizon
+        if not now.has_flow and horizon > last and not all(map(flow_obstacle, results.runs)):
+            return cls(horizon if horizon < np.inf else 100, last)
+        return cls(last, now.last_exact if now.has_flow else last)
+
+    @classmethod
+    def of_runs(cls, runs: Sequence[Run]) -> "Timeline":
+        last = max([0.0, *(float(run.trace.log10_step[-1]) for run in runs)])
+        exact = float(np.log10(max([1, *(run.steps for run in runs)])))
+        return cls(last, exact if any(run.trace.step[-1] > run.steps for run in runs) else last)
 
     @property
     def has_flow(self) -> bool:
@@ -73,7 +79,7 @@ class Timeline:
         title = "step t (shaded: fast-forward)" if self.has_flow else "step t"
         return Axis(title, limits=(0.0, float(self.place(self.last))), ticks={0.0: "0", **ticks})
 
-    def payload(self, results: Results) -> dict[str, Any]:
+    def payload(self, results: "Results") -> Scrubber:
         """The scrubber's stops: every time at which some run has a row."""
         times = np.unique(np.concatenate([[-np.inf], *(f["log10_step"] for f in results.frames)]))
         places, first = np.unique(self.place(times)[::-1], return_index=True)

@@ -5,17 +5,13 @@ loss's slope is convex, so the flipping pulls harder than its mean would. A flow
 drifts from the exact z by up to 3e-2 on the paper's 100-dimensional data at p = 10.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util.checks import Array
-from mdcore.engines.engine_cpu import CpuEngine
+from mdcore.engines.cpu_engine import CpuEngine
 from mdcore.engines.run import Run
 from mdcore.geometry.lp import unit
-from mdcore.objectives.losses import LOGISTIC
-from mdcore.rules.mirror import Rule
 
 BURST = 512  # exact steps, of which the first quarter only lets the chatter build up
 _KEPT, _ONE_STEP = np.arange(BURST // 4, BURST), np.array([1])
@@ -30,8 +26,8 @@ class Probe:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        rule = replace(run.rule, batch_size=None) if isinstance(run.rule, Rule) else run.rule
-        self._engine = CpuEngine(run.problem, [rule], run.weights, run.dual[None])
+        rule = run.rule.changed(batch_size=None)
+        self._engine = CpuEngine(run.problem, [rule], run.weights[None], run.dual[None])
 
     def _path(self, z: Array, w: Array, stops: NDArray[np.int64]) -> Array:
         engine = self._engine
@@ -52,8 +48,7 @@ class Probe:
         trend = _TRENDS.T @ (_TRENDS @ path)
         wobble = (path - trend) @ run.problem.rows.T
         offsets = -np.log(np.exp(-wobble.clip(-5, 5)).mean(axis=0))
-        if run.problem.loss.code == LOGISTIC:
-            offsets *= np.tanh(run.problem.rows @ path.mean(axis=0) / 2)
+        offsets *= run.problem.loss.convexity(run.problem.rows @ path.mean(axis=0))
         with np.errstate(over="ignore", invalid="ignore"):
             last = run.potential.mirror(path[-16:])
             return offsets, float(np.abs(last[1:] - last[:-1]).max() / np.abs(z).max())

@@ -4,7 +4,8 @@ import math
 
 from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled
-from mdcore.flow.flow_step import Flow, largest, step
+from mdcore.flow.flow_step import step
+from mdcore.solvers.implicit import Flow, largest
 
 # Why `advance` returned, and the entries of its `place`.
 RESTING, CHATTERS, CANCELLED, STUCK = range(4)

@@ -15,7 +15,7 @@ from mdcore.engines.run import Run, Trace
 from mdcore.flow import power_flow, smooth_flow
 from mdcore.flow.chatter import Probe
 from mdcore.flow.stretch import CANCELLED, Stretch
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.lp import degrees_between
 
 MOST_LOG10_STEPS = 1e300
 STILL_DEGREES = 0.01  # A direction is still if it turns by less while the run doubles in size.
@@ -31,9 +31,13 @@ def flow_obstacle(run: Run) -> str:
         return "A diverged run has no fast-forward."
     if not run.problem.loss.decreasing:
         return f"The {run.problem.loss.name} loss has no fast-forward: its runs come to rest."
+    if not run.problem.model.linear:
+        return "Only a linear model has a fast-forward."
+    if run.rule.schedule:
+        return "A run with a schedule has no fast-forward: the flow describes steps of one size."
     if not run.rule.has_flow:
         return f"{run.rule.title} has no fast-forward: the flow describes MD's small steps only."
-    if not isinstance(run.potential, Potential) and run.problem.d > smooth_flow.MOST_WEIGHTS:
+    if not run.potential.power and run.problem.d > smooth_flow.MOST_WEIGHTS:
         return f"This potential has a fast-forward for up to {smooth_flow.MOST_WEIGHTS} weights."
     return ""
 
@@ -43,19 +47,26 @@ def fast_forward(
 ) -> Run:
     """Continue a run of MD up to t = 10**log10_steps. The target plays no part in this.
 
-    `log10_steps` is at most 1e300, or `math.inf` to go on until the direction of w is still.
     While the run's steps are too large for the flow to describe, more exact steps come first.
     Where they would go on jumping, the history's `phase` is "small-step flow".
-    The work is bounded. Where the tolerance cannot be held, the result ends at the last
-    trustworthy time, with the status "stopped" and the reason in `cause`.
 
-    >>> from mdcore import Potential, descend
-    >>> run = descend([[1.0, 2.0]], [1], Potential(p=3), steps=10_000, w0=[0.4, -0.3])
-    >>> float(fast_forward(run, log10_steps=100).trace.log10_step[-1])
-    100.0
-    >>> w = fast_forward(run, log10_steps=math.inf).weights
-    >>> round(float(w[1] / w[0]), 3)  # √2
-    1.414
+    Args:
+        run: A run of MD, not N-MD, under a loss that falls for ever.
+        log10_steps: At most 1e300, or `math.inf` to go on until the direction of w is still.
+        should_stop: Asked now and then. If it returns True, the result ends there.
+
+    Returns:
+        The run with more rows. The work is bounded: where the tolerance cannot be held, it ends
+        at the last trustworthy time, with the status "stopped" and the reason in `cause`.
+
+    Examples:
+        >>> from mdcore import Potential, descend
+        >>> run = descend([[1.0, 2.0]], [1], Potential(p=3), steps=10_000, w0=[0.4, -0.3])
+        >>> float(fast_forward(run, log10_steps=100).trace.log10_step[-1])
+        100.0
+        >>> w = fast_forward(run, log10_steps=math.inf).weights
+        >>> round(float(w[1] / w[0]), 3)  # √2
+        1.414
     """
     end = math.inf
     if log10_steps != math.inf:
@@ -86,7 +97,7 @@ def fast_forward(
 def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tuple[Run, bool]:
     """Take exact steps, doubling their number, until the next one is small."""
     limit = min(last, run.steps + min(2**20, _MOST_SETTLING / run.problem.rows.size))
-    beta = getattr(run.potential, "beta", 2)
+    beta = run.potential.beta
     probe = Probe(run)
     while run.status != "diverged":
         change = np.abs(probe.next_dual(run.dual, run.weights) - run.dual).max()
@@ -103,7 +114,7 @@ def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tu
 def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> tuple[Run, str]:
     """The run with the flow's rows, and what stood in the way of the rest."""
     times = _times(float(run.trace.log10_step[-1]), min(end, MOST_LOG10_STEPS))
-    follow = power_flow.follow if isinstance(run.potential, Potential) else smooth_flow.follow
+    follow = power_flow.follow if run.potential.power else smooth_flow.follow
     duals = weights = np.empty((0, run.problem.d))
     stretch = Stretch(duals, weights)
     for stretch in follow(run, times, should_stop):
@@ -130,10 +141,10 @@ def _is_still(run: Run, times: Array, duals: Array, weights: Array) -> bool:
     It then has about as far to go. z must be still too: at small p, w points along one axis for
     ages while another entry of z catches up unseen.
     """
-    psi, growth, paths = run.potential, 1.0, [weights]
+    psi, growth, paths = run.potential.power, 1.0, [weights]
     if min(times[len(weights) - 1], (run.problem.rows @ weights[-1]).min()) < _STILL_FROM:
         return False
-    if isinstance(psi, Potential):
+    if psi:
         growth, paths = max(1.0, max(1.0, psi.p - 1) / (psi.beta - 1)), [weights, duals]
     doublings = np.log2(np.abs(weights).max(axis=1))
     before = np.flatnonzero(doublings <= doublings[-1] - growth)
@@ -141,11 +152,7 @@ def _is_still(run: Run, times: Array, duals: Array, weights: Array) -> bool:
 
 
 def _keeps_direction(path: Array) -> bool:
-    scaled = path / np.abs(path).max(axis=1, keepdims=True)
-    directions = scaled / np.sqrt((scaled * scaled).sum(axis=1, keepdims=True))
-    return bool(
-        ((directions - directions[-1]) ** 2).sum(axis=1).max() < math.radians(STILL_DEGREES) ** 2
-    )
+    return bool(degrees_between(path, path[-1]).max() < STILL_DEGREES)
 
 
 def _ended(run: Run, trouble: str) -> Run:

@@ -1,4 +1,4 @@
-"""The mirror flow of a power of an ℓp norm, by the compiled integrator. `flow.py` calls it."""
+"""The mirror flow of a power of an ℓp norm, by the compiled integrator."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,9 +10,8 @@ from mdcore._util.checks import Array
 from mdcore.engines.run import Run
 from mdcore.flow import flow_control as control
 from mdcore.flow.chatter import BURST, Probe
-from mdcore.flow.flow_step import Flow
 from mdcore.flow.stretch import CANCELLED, OVERFLOW, SPENT, STOPPED, STUCK, Stretch, tau_at
-from mdcore.geometry.potentials import Potential
+from mdcore.solvers.implicit import flow_of
 
 _FAR = 100  # log₁₀ t, from which the growth of w is carried apart
 _TOLERANCE = 1e-5  # on each step's error, relative to z; ten times this on a large table
@@ -44,12 +43,11 @@ class _Path:
     """The integrator's state, its budget, and its allowance for chatter."""
 
     def __init__(self, run: Run, should_stop: Callable[[], bool] | None) -> None:
-        problem, psi = run.problem, run.potential
-        assert isinstance(psi, Potential)
+        problem, psi = run.problem, run.potential.power
+        assert psi
         self._run, self._psi, self._should_stop = run, psi, should_stop
         log_rate = math.log(run.step_size) - math.log(problem.n)
-        offsets = np.zeros(problem.n)
-        self._flow = Flow(problem.rows, problem.loss.code, psi.p, psi.beta, log_rate, offsets, 0.0)
+        self._flow = flow_of(problem, problem.rows, psi, log_rate)
         self._tolerance = _TOLERANCE * min(1.0, psi.p - 1, psi.beta - 1)
         self._tolerance *= 10 if problem.rows.size > _LARGE else 1
         self._cost = problem.rows.size * (2 * min(problem.n, problem.d) + 100)  # of a Newton step

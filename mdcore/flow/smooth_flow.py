@@ -1,6 +1,5 @@
-"""The mirror flow of any smooth mirror map, by SciPy's stiff solver. `flow.py` calls it."""
+"""The mirror flow of any smooth mirror map, by SciPy's stiff solver."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterator
 
@@ -22,7 +21,8 @@ def follow(run: Run, times: Array, should_stop: Callable[[], bool] | None) -> It
     from scipy.integrate import LSODA
 
     A, psi, loss = run.problem.rows, run.potential, run.problem.loss
-    log_rate = math.log(run.step_size / len(A))
+    shares = run.problem.shares if len(run.problem.shares) else 1.0
+    log_rate = np.log(run.step_size / len(A) * shares)
 
     def pulls(tau: float, margins: Array) -> Array:
         return np.exp(np.minimum(log_rate + tau + loss.log_pull(margins), 700))

@@ -9,13 +9,13 @@ from typing import TypeVar
 import numpy as np
 
 from mdcore._util.checks import Array
-from mdcore.cores import give_way, spread
+from mdcore._util.processes import Rest, give_way, spread
+from mdcore._util.progress import Report
 from mdcore.engines.descent import Descent
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.power import Potential
 from mdcore.objectives.problem import Problem
 from mdcore.rules.mirror import Rule
 from mdcore.solvers.margin import MarginSolver, NotSeparableError, UncertifiedError
-from mdcore.tasks import Report
 
 T = TypeVar("T")
 PS = (1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 6.0, 10.0, math.inf)
@@ -53,13 +53,13 @@ class Sweep(dict[int, T]):
     def __init__(self, trials: Sequence[Callable[[], T]], entries: int) -> None:
         self.trials, self._quick = trials, entries <= _QUICK
 
-    def run(self, report: Report = lambda share: None) -> "Sweep[T]":
-        """Do the trials that are missing."""
+    def run(self, report: Report = lambda share: None, rest: Rest | None = None) -> "Sweep[T]":
+        """Do the trials that are missing. `spread` says what `rest` is."""
         if self._quick and not self:  # Something to show while the processes start.
             self[0] = self.trials[0]()
         missing = [k for k in range(len(self.trials)) if k not in self]
         jobs = [self.trials[k] for k in missing]
-        for k, result in spread(jobs, lambda: report(len(self) / len(self.trials))):
+        for k, result in spread(jobs, lambda: report(len(self) / len(self.trials)), rest):
             self[missing[k]] = result
         return self
 

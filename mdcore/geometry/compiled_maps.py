@@ -4,7 +4,7 @@ import math
 
 from mdcore._util import simd
 from mdcore._util.checks import Array
-from mdcore._util.compiling import compiled, inlined, summing
+from mdcore._util.compiling import inlined, summing
 from mdcore._util.simd import LANES
 
 
@@ -68,11 +68,6 @@ def inverse(z: Array, p: float, beta: float, w: Array) -> None:
         signed_power(z, 1.0, 1 / (p - 1), w)
     else:
         norm_gradient(z, p / (p - 1), 1 / (beta - 1), p / beta, w)
-
-
-@compiled
-def inverse_by_numbers(numbers: Array, z: Array, w: Array) -> None:
-    inverse(z, numbers[0], numbers[1], w)
 
 
 @inlined

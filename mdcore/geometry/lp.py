@@ -39,6 +39,14 @@ def duality_map(w: ArrayLike, p: float) -> Array:
     return np.sign(w) * np.abs(unit(w, p)) ** (p - 1)
 
 
+def steepest(z: ArrayLike, p: float) -> Array:
+    """A v with ‖v‖ₚ = 1 and the largest z·v, and 0 at 0. At p = 1 a tie goes to the first."""
+    z = np.asarray(z, dtype=np.float64)
+    if p == 1:
+        return np.sign(z) * (np.arange(z.shape[-1]) == np.abs(z).argmax(axis=-1)[..., None])
+    return np.sign(z) if p == math.inf else duality_map(z, conjugate(p))
+
+
 def degrees_between(u: ArrayLike, v: ArrayLike) -> Array:
     """From the chord, which keeps small angles exact."""
     chord = norm(unit(u, 2) - unit(v, 2), 2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mdcore.data.images import DATASETS
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep.recipes import Settings
 from mdcore.deep.results import PRUNED_SHARES
 from mdcore.jobs import database as db

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mdcore._util.notation import plural
-from mdcore.data.images import DATASETS, DataRecord
+from mdcore.data.images import DataRecord
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep.catalog import model_title
 from mdcore.deep.comparison import Column
 from mdcore.deep.recipes import Settings

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mdcore._util import gpus
-from mdcore.cores import core_count
+from mdcore._util.cores import core_count
 
 _LONGEST_PAUSE = 30.0
 complaints: list[str] = []  # about the GPUs that got no worker

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from mdcore._util import checks
 from mdcore._util.paths import home
 from mdcore.data.image_store import load_images, stored
-from mdcore.data.images import DATASETS
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep.memory import give_back_memory
 from mdcore.jobs import database as db
 from mdcore.jobs.attempt import Attempt, DeviceLostError, check_offered, is_lost

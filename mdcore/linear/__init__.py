@@ -1,4 +1,4 @@
-"""The modules of release 42a17cc, so that its programs and pickles still find what has moved."""
+"""The modules of release 42a17cc, so that its programs still find what has moved."""
 
 import sys
 from functools import partial
@@ -12,9 +12,9 @@ _HOMES = {
     "fit": ["solvers.fit"],
     "flow": ["flow.forward"],
     "margin": ["solvers.margin"],
-    "mirror_maps": ["geometry.mirror_maps"],
-    "optimizers": ["rules.optimizers"],
-    "potentials": ["geometry.potentials"],
+    "mirror_maps": [f"geometry.{name}" for name in ("mahalanobis", "hyperbolic", "cosh", "custom")],
+    "optimizers": ["rules.adam", "rules.steepest", "rules.momentum"],
+    "potentials": ["geometry.power", "geometry.mirror_map"],
     "problem": ["objectives.problem"],
     "regularized": ["solvers.regularized"],
     "rules": ["rules.mirror"],

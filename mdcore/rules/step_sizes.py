@@ -1,6 +1,7 @@
-"""The automatic step size for an ℓp potential. docs/mathematics.md has the reasons.
+"""Mirror descent's automatic step size. docs/mathematics.md has the reasons.
 
-All of it is in logarithms, and in units of C = maxᵢ‖aᵢ‖_q: R = C‖w‖ₚ bounds the margins.
+All of it is in logarithms. For a power of a norm, the unit is C, the largest dual norm of a row:
+R = C‖w‖ bounds the margins.
 """
 
 import math
@@ -10,12 +11,11 @@ import numpy as np
 
 from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled
-from mdcore.engines.kernel import LARGEST_WEIGHT
 from mdcore.geometry.compiled_maps import dot
+from mdcore.geometry.entrywise import Entrywise
 from mdcore.geometry.lp import divide, norm
-from mdcore.geometry.potentials import Potential
-from mdcore.objectives.losses import EXPONENTIAL
-from mdcore.objectives.problem import Problem
+from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.objectives.problem import LARGEST_WEIGHT, Problem
 
 _USUAL_STEPS, _MOST_STEPS = 10**4, 10**7  # of a scene
 _TRIAL_WORK = 2e7  # entries of X times steps
@@ -23,17 +23,17 @@ _TRIAL_ENDS = 60.0  # at this margin
 _trials: WeakKeyDictionary[Problem, tuple[Array, Array, Array]] = WeakKeyDictionary()
 
 
-def plain_step(psi: Potential, problem: Problem, w0: Array) -> float:
+def plain_step(psi: MirrorMap, problem: Problem, w0: Array) -> float:
     """log η for MD: the loss's curvature stays below the potential's."""
     log_step = _first_step(psi, problem, w0)
     if problem.loss.decreasing:
-        log_step -= max(0.0, psi.p - max(2.0, psi.beta)) * math.log(3)
-    if problem.loss.code == EXPONENTIAL and psi.beta < max(2.0, psi.p):
+        log_step -= max(0.0, psi.norm.p - max(2.0, psi.beta)) * math.log(3)
+    if problem.loss.steep and psi.beta < max(2.0, psi.norm.p):
         log_step = min(log_step, _steepest_stretch(psi, problem))
     return log_step
 
 
-def normalized_step(psi: Potential, problem: Problem, w0: Array, decay: float) -> float:
+def normalized_step(psi: MirrorMap, problem: Problem, w0: Array, decay: float) -> float:
     """log η for N-MD: the usual steps leave the start behind, and the most do not overflow."""
     log_step, radius = _first_step(psi, problem, w0), psi.norm.radius(problem.rows)
     path, _, worst = _trial(problem)
@@ -47,50 +47,63 @@ def normalized_step(psi: Potential, problem: Problem, w0: Array, decay: float) -
     return min(log_step, overflow - math.log(4 * radius * _travel(decay, _MOST_STEPS)))
 
 
-def _first_step(psi: Potential, problem: Problem, w0: Array) -> float:
+def probed_step(psi: MirrorMap, problem: Problem, w0: Array) -> float:
+    """log η for a potential that is no power of a norm, from the slope of its inverse map.
+
+    A first step moves no margin by more than about 1, nor z by more than ¼. In regression the
+    slope is also taken at weights as large as the labels call for.
+    """
+    radius, regression = Entrywise(2).radius(problem.rows), problem.loss.regression
+    places = np.array([w0, np.abs(w0) + regression * np.abs(problem.y).max() / radius])
+    places = places[: 1 + regression]
+    slope = float(np.abs(psi.inverse(psi.mirror(places) + 0.25) - places).max()) / 0.25
+    return float(np.log(min(radius**-2, 0.25 / radius) / max(1.0, slope))) - regression
+
+
+def _first_step(psi: MirrorMap, problem: Problem, w0: Array) -> float:
     """η = (β/p)/C^β changes no margin by more than 1 in a first step from zero, in any units.
 
     It is cut where the inverse mirror map is steep: for p or β below 2.
     """
     radius = psi.norm.radius(problem.rows)
-    log_step = math.log(psi.beta / psi.p) - psi.beta * math.log(radius)
-    log_step += math.log(min(1.0, psi.p - 1, psi.beta - 1))
+    log_step = math.log(psi.beta / psi.norm.p) - psi.beta * math.log(radius)
+    log_step += math.log(min(1.0, psi.norm.p - 1, psi.beta - 1))
     reach = radius * float(psi.norm(w0))
     if problem.loss.regression:
         return log_step + _regression_factor(psi, problem, reach)
     log_step -= max(0.0, 2 - psi.beta) * math.log(max(4.0, reach))
-    return log_step - problem.loss.summed * math.log(problem.n)
+    return log_step - problem.loss.summed * math.log(problem.shares.sum() or problem.n)
 
 
-def _regression_factor(psi: Potential, problem: Problem, reach: float) -> float:
+def _regression_factor(psi: MirrorMap, problem: Problem, reach: float) -> float:
     """Predictions are as large as the labels, and the square's curvature is 2."""
     size = float(np.abs(problem.y).max()) or reach or 1.0
     if psi.beta < 2:
         size = 4 * max(size, reach)
-    halvings = 1 + max(0.0, psi.p - max(2.0, psi.beta))
+    halvings = 1 + max(0.0, psi.norm.p - max(2.0, psi.beta))
     return (psi.beta - 2) * math.log(size) - halvings * math.log(2)
 
 
-def _steepest_stretch(psi: Potential, problem: Problem) -> float:
+def _steepest_stretch(psi: MirrorMap, problem: Problem) -> float:
     """The log η that is stable all the way.
 
     A step moves the margins in proportion to L·R^(max(2, p) − β). With a thin margin, R grows
     large long before L falls, and the trial shows how large.
     """
     path, log_loss, _ = _trial(problem)
-    radius, power = psi.norm.radius(problem.rows), max(2.0, psi.p)
+    radius, power = psi.norm.radius(problem.rows), max(2.0, psi.norm.p)
     reach = np.maximum(radius * psi.norm(path), 1.0)
     steepness = float((log_loss + (power - psi.beta) * np.log(reach)).max())
-    log_step = math.log(psi.beta / psi.p * min(1.0, psi.p - 1, psi.beta - 1))
-    if psi.p > 2:  # One weight chatters, and may move a margin by a fraction of p − 1.
-        log_step += psi.p * math.log(radius / (float(np.abs(problem.rows).max()) or radius))
-        log_step += (psi.p - 2) * math.log(max(1.0, (psi.p - 1) / 4))
+    log_step = math.log(psi.beta / psi.norm.p * min(1.0, psi.norm.p - 1, psi.beta - 1))
+    if psi.norm.p > 2:  # One weight chatters, and may move a margin by a fraction of p − 1.
+        log_step += psi.norm.p * math.log(radius / (float(np.abs(problem.rows).max()) or radius))
+        log_step += (psi.norm.p - 2) * math.log(max(1.0, (psi.norm.p - 1) / 4))
     return log_step - psi.beta * math.log(radius) - steepness
 
 
-def _log_dual(psi: Potential, size: float) -> float:
+def _log_dual(psi: MirrorMap, size: float) -> float:
     """log ‖z‖_q where ‖w‖ₚ is `size`."""
-    return math.log(psi.beta / psi.p) + (psi.beta - 1) * math.log(max(size, 1e-300))
+    return math.log(psi.beta / psi.norm.p) + (psi.beta - 1) * math.log(max(size, 1e-300))
 
 
 def _travel(decay: float, steps: int) -> float:
@@ -106,13 +119,16 @@ def _trial(problem: Problem) -> tuple[Array, Array, Array]:
     if problem not in _trials:
         radius = float(norm(problem.rows, 2).max()) or 1.0
         steps = int(np.clip(_TRIAL_WORK / problem.rows.size, 30, _USUAL_STEPS))
-        path, log_loss, worst = _accelerate(problem.rows, radius, steps)
+        shares = problem.shares if len(problem.shares) else np.ones(problem.n)
+        path, log_loss, worst = _accelerate(problem.rows, shares, radius, steps)
         _trials[problem] = path / radius, log_loss, worst
     return _trials[problem]
 
 
 @compiled
-def _accelerate(rows: Array, radius: float, steps: int) -> tuple[Array, Array, Array]:
+def _accelerate(
+    rows: Array, shares: Array, radius: float, steps: int
+) -> tuple[Array, Array, Array]:
     """The rule of `DualMomentum` on rows/radius, recorded after each further eighth of steps."""
     n, d = rows.shape
     w, momentum, pull, margins = np.zeros(d), np.zeros(d), np.zeros(d), np.zeros(n)
@@ -123,7 +139,7 @@ def _accelerate(rows: Array, radius: float, steps: int) -> tuple[Array, Array, A
             margins[i] = dot(rows[i], w) / radius
             least = min(least, margins[i])
         for i in range(n):
-            share = math.exp(least - margins[i])
+            share = shares[i] * math.exp(least - margins[i])
             total += share
             for j in range(d):
                 pull[j] += share * rows[i, j]

@@ -7,30 +7,47 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdcore.geometry.mirror_maps import Cosh, Hyperbolic, Mahalanobis
-from mdcore.geometry.potentials import Potential
-from mdcore.rules.mirror import Rule, UpdateRule
-from mdcore.rules.optimizers import Adam, DualMomentum, SteepestDescent
+from mdcore.geometry.cosh import Cosh
+from mdcore.geometry.entropy import ExponentiatedGradient
+from mdcore.geometry.hyperbolic import Hyperbolic
+from mdcore.geometry.mahalanobis import Mahalanobis
+from mdcore.geometry.power import Potential
+from mdcore.rules.adam import Adam
+from mdcore.rules.mirror import Rule
+from mdcore.rules.momentum import DualMomentum
+from mdcore.rules.rule import UpdateRule
+from mdcore.rules.steepest import SteepestDescent
 
 if TYPE_CHECKING:
-    from mdcore.scenes.scene import RunSpec, Scene
+    from mdcore.scenes.run_spec import RunSpec
+    from mdcore.scenes.scene import Scene
 
 _MOST_WHITENED = 500  # features
 
 
 @dataclass(frozen=True)
 class Method:
-    """`fields` are those of the run that it reads. Without the field p, `p` gives its colour."""
+    """`fields` are those of the run that it reads. Without the field p, `p` gives its colour.
+
+    `further` fields are shown only under "More settings".
+    """
 
     title: str
     about: str
     build: Callable[["RunSpec", "Scene"], UpdateRule]
     fields: tuple[str, ...] = ()
     p: float | None = None
+    further: tuple[str, ...] = ()
+    classification: bool = True
+    regression: bool = False
+
+    def suits(self, regression: bool) -> bool:
+        return self.regression if regression else self.classification
 
 
 def _mirror(run: "RunSpec", scene: "Scene") -> UpdateRule:
-    return Rule(Potential(run.p, run.beta), run.method, None, scene.decay, scene.warm_start)
+    warm = scene.warm_start and not run.order
+    return Rule(Potential(run.p, run.beta), run.method, None, scene.decay, warm)
 
 
 def _mahalanobis(run: "RunSpec", scene: "Scene") -> UpdateRule:
@@ -41,7 +58,7 @@ def _mahalanobis(run: "RunSpec", scene: "Scene") -> UpdateRule:
 
 
 BASIC = {
-    "md": Method("MD", "Mirror descent.", _mirror, ("p", "beta")),
+    "md": Method("MD", "Mirror descent.", _mirror, ("p", "beta"), regression=True),
     "nmd": Method("N-MD", "Each step is divided by the loss.", _mirror, ("p", "beta")),
 }
 OPTIMIZERS = {
@@ -50,6 +67,7 @@ OPTIMIZERS = {
         "MD that sees a few random points at each step.",
         lambda run, _: Rule(Potential(run.p, run.beta), batch_size=run.batch_size),
         ("p", "beta", "batch_size"),
+        regression=True,
     ),
     "steepest": Method(
         "Steepest",
@@ -72,9 +90,10 @@ OPTIMIZERS = {
     "adam": Method(
         "Adam",
         "Reaches the ℓ∞ margin, but only at ε = 0.",
-        lambda run, _: Adam(run.epsilon),
+        lambda run, _: Adam(run.epsilon, betas=(run.beta1, run.beta2)),
         ("epsilon",),
         math.inf,
+        ("beta1", "beta2"),
     ),
     "momentum": Method(
         "Dual momentum", "Reaches the ℓ2 margin at about 1/t².", lambda *_: DualMomentum(), p=2.0
@@ -82,13 +101,34 @@ OPTIMIZERS = {
 }
 POTENTIALS = {
     "mahalanobis": Method(
-        "Mahalanobis", "½wᵀPw, where P is the data's XᵀX plus a ridge.", _mahalanobis, ("ridge",)
+        "Mahalanobis",
+        "½wᵀPw, where P is the data's XᵀX plus a ridge.",
+        _mahalanobis,
+        ("ridge",),
+        regression=True,
     ),
     "hyperbolic": Method(
-        "Hyperbolic", "w = sinh z leads to the ℓ1 margin.", lambda *_: Rule(Hyperbolic()), p=1.0
+        "Hyperbolic",
+        "w = sinh z prefers a small ℓ1 norm.",
+        lambda run, _: Rule(Hyperbolic(run.scale)),
+        p=1.0,
+        further=("scale",),
+        regression=True,
     ),
     "cosh": Method(
-        "Cosh", "w = asinh z leads to the ℓ∞ margin.", lambda *_: Rule(Cosh()), p=math.inf
+        "Cosh",
+        "w = asinh z prefers a small ℓ∞ norm.",
+        lambda *_: Rule(Cosh()),
+        p=math.inf,
+        regression=True,
+    ),
+    "exponentiated": Method(
+        "Exponentiated gradient",
+        "Multiplies the weights, which stay positive.",
+        lambda *_: Rule(ExponentiatedGradient()),
+        classification=False,
+        regression=True,
     ),
 }
+PLUGINS: dict[str, Method] = {}  # `plugins.py` adds each here, and to METHODS
 METHODS = BASIC | OPTIMIZERS | POTENTIALS

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mdcore.scenes.scene import RunSpec, Scene, Start
+from mdcore.scenes.run_spec import RunSpec
+from mdcore.scenes.scene import Scene, Start
 from mdcore.scenes.sources import PaperPlane, Points, SparseSample, TableData, TeacherSample
 
 SIX = (1.1, 1.5, 2.0, 3.0, 6.0, 10.0)  # the paper's values of p
@@ -101,6 +102,21 @@ def race(*specs: dict[str, Any], horizon: float = 0) -> Scene:
     return _scene(data=data, runs=specs, steps=10**5, log10_horizon=horizon)
 
 
+def adam_by_rows() -> Scene:
+    """Each row's entries are equal in size, as in the example of Baek, Song and Yun (2025)."""
+    random = np.random.RandomState(0)
+    X = random.choice([-1.0, 1.0], (6, 15)) * random.uniform(0.5, 2, (6, 1))
+    y = np.resize([1.0, -1.0], 6)
+    adam = {"method": "adam", "epsilon": 0, "beta2": 0.95}
+    specs = adam, adam | {"order": "cyclic"}, {"method": "nmd"}
+    return Scene.of(y[:, None] * X, y, runs=specs, steps=10**6, log10_horizon=0)
+
+
+def multiplying() -> Scene:
+    specs = {"method": "exponentiated"}, {"method": "hyperbolic", "scale": 0.01}, {"p": 2}
+    return one_equation().edit(runs=specs, start=Start(weights=(0.01, 0.01)), step_size=None)
+
+
 def six_optimizers() -> Scene:
     others = ({"method": name} for name in ("md", "nmd", "momentum", "coordinate"))
     return race(*others, {"method": "adam", "epsilon": 0}, {"method": "adam"})
@@ -145,6 +161,9 @@ REGRESSION = {
         lambda: few_equations(3), "20 equations in 60 weights, made from x1, x2 and x3 alone."
     ),
     "A dense teacher": Preset(lambda: few_equations(None), "20 equations in 60 weights."),
+    "Multiplicative updates": Preset(
+        multiplying, "Large weights grow fastest, so both lean on w2 more than p = 2 does."
+    ),
 }
 COMPARE = {
     "Six optimizers": Preset(six_optimizers, "Three of them share the ℓ2 target, at three speeds."),
@@ -153,6 +172,9 @@ COMPARE = {
             {"method": "sign"}, *({"method": "adam", "epsilon": e} for e in (0, 1e-30, 1e-8, 1e-2))
         ),
         "Each leaves the path of ε = 0 when the gradient falls below its ε.",
+    ),
+    "Adam, one row at a time": Preset(
+        adam_by_rows, "The same Adam ends near the ℓ2 margin on single rows. See the matrix."
     ),
     "Steepest descent in four norms": Preset(
         lambda: race(

@@ -1,19 +1,21 @@
 """What running a scene has produced so far."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mdcore._util.checks import Array
 from mdcore.engines.run import Run
-from mdcore.geometry.potentials import MirrorMap
+from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.geometry.norm import Norm
 from mdcore.scenes.methods import METHODS
 from mdcore.scenes.scene import Scene
 from mdcore.solvers.fit import ClosestFit
 from mdcore.solvers.margin import MaxMargin, Target
 from mdcore.solvers.regularized import RegularizationPath
-from mdcore.theory.limits import Limit, Norm
+from mdcore.solvers.targets import Limit
+from mdcore.theory.predictions import heads_for_a_fit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +38,12 @@ class Results:
     progress: float = 0.0  # of that activity
     stopped: bool = False
 
+    def with_targets_of(self, earlier: "Results | None") -> "Results":
+        """They carry over only if the data is equal."""
+        if not earlier or earlier.scene.target_key != self.scene.target_key:
+            return self
+        return replace(self, targets=earlier.targets, limits=earlier.limits, fits=earlier.fits)
+
     def solved(self, limit: Limit) -> Target | None:
         return self.targets.get(limit.norm.p) if limit.plain else self.limits.get(limit)
 
@@ -45,18 +53,16 @@ class Results:
 
     def target(self, run: Run) -> Target | None:
         """Where theory says that the run goes."""
-        if run not in self._targets:
-            limit = run.rule.predict(run.problem.loss).limit
-            self._targets[run] = self.solved(limit) if limit else None
-        return self._targets[run]
+        limit = run.prediction.limit
+        return self.solved(limit) if limit else None
 
-    @cached_property
-    def _targets(self) -> dict[Run, Target | None]:
-        return {}
+    def fit(self, run: Run) -> ClosestFit | None:
+        """The same in regression."""
+        return self.fits.get(run.potential) if heads_for_a_fit(run.rule, run.problem) else None
 
     def goal(self, run: Run) -> Array | None:
         """What the run's history is scored against."""
-        if fit := self.fits.get(run.potential):
+        if fit := self.fit(run):
             return fit.weights
         target = self.target(run)
         return None if target is None else target.direction

@@ -2,89 +2,32 @@
 
 import json
 import math
-import re
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, ValidationError, field_serializer, field_validator, model_validator
 
 from mdcore._util import checks
 from mdcore._util.checks import Array
-from mdcore._util.notation import scientific
+from mdcore._util.notation import scientific, shortened
 from mdcore.data import samplers
 from mdcore.flow.forward import MOST_LOG10_STEPS
 from mdcore.objectives.losses import LOSSES
 from mdcore.objectives.problem import Problem
-from mdcore.rules.mirror import UpdateRule
+from mdcore.rules.rule import UpdateRule
 from mdcore.scenes.errors import explain
-from mdcore.scenes.methods import BASIC, METHODS
-from mdcore.scenes.sources import Coordinate, Data, Seed, Value
+from mdcore.scenes.methods import METHODS
+from mdcore.scenes.run_spec import RunSpec, StepSize
+from mdcore.scenes.sources import Coordinate, Data, Seed, Value, from_arrays
 
 VERSION = 2
-_FIRST_HORIZON = 1000  # Version 2 adds those beyond it.
+# Version 2 adds horizons beyond this one, further methods, and what `RunSpec.is_first` rules out.
+_FIRST_HORIZON = 1000
 MOST_RUNS = 6
 MOST_STEPS = 10**7
-LARGEST_EXPONENT = 100.0
-
-Exponent: TypeAlias = Annotated[float, Field(gt=1, le=LARGEST_EXPONENT)]
-StepSize: TypeAlias = Annotated[float, Field(gt=0, lt=1e308)]
-
-
-def _rare(default: float, **bounds: Any) -> Any:
-    """A field that is stored only if it is set, which keeps links and QR codes small."""
-    return Field(default=default, exclude_if=lambda value: value == default, **bounds)
-
-
-class RunSpec(Value):
-    """One run of a scene. Its method reads some of the fields. The scene fills in `step_size`."""
-
-    p: Exponent = 2.0
-    beta: Exponent | None = None
-    method: str = "md"
-    step_size: StepSize | None = None
-    batch_size: int = _rare(1, ge=1, le=10**6)
-    epsilon: float = _rare(1e-8, ge=0, le=1)
-    ridge: float = _rare(0.05, ge=1e-6, le=1e6)
-
-    @field_validator("method")
-    @classmethod
-    def _known_method(cls, method: str) -> str:
-        return checks.choice("it", method, METHODS)
-
-    @property
-    def label(self) -> str:
-        method = METHODS[self.method]
-        parts = {
-            "p": f"p = {self.p:g}",
-            "beta": "" if self.beta in (None, self.p) else f"β = {self.beta:g}",
-            "batch_size": f"size {self.batch_size}",
-            "epsilon": f"ε = {self.epsilon:g}".replace("e-0", "e-"),
-            "ridge": f"ridge {self.ridge:g}",
-        }
-        words = [parts[name] for name in method.fields]
-        if self.method != "md":
-            words.insert(len(words) if self.method in BASIC else 0, method.title)
-        return ", ".join(filter(None, words))
-
-    @property
-    def is_gradient_descent(self) -> bool:
-        return self.method == "md" and self.p == 2 and self.beta in (None, 2)
-
-    @property
-    def title(self) -> str:
-        """`label`, which files hold, with its numbers typeset."""
-        return re.sub(r"[\d.]+e[-+]\d+", lambda number: scientific(float(number[0]), 6), self.label)
-
-    @property
-    def exponent(self) -> float | None:
-        """The p of the ℓp margin that it should reach, if there is one."""
-        method = METHODS[self.method]
-        if "epsilon" in method.fields and self.epsilon:
-            return None
-        return self.p if "p" in method.fields else method.p
 
 
 class Start(Value):
@@ -96,27 +39,38 @@ class Start(Value):
 
 
 class Scene(Value):
-    """Data, runs and their shared settings.
+    """All that a page shows: data, runs and their shared settings. It is what a link holds.
 
-    `create` and `edit` resolve automatic step sizes and random starts, and the scene stores
+    Making or editing a scene resolves automatic step sizes and random starts, and the scene stores
     them. Loading keeps what was stored, so a scene means the same in later releases.
+
+    Attributes:
+        runs: Up to six. Each is given as a dict, such as `{"p": 3, "method": "nmd"}` or
+            `{"method": "adam", "step_size": 0.1}`. docs/library.md lists the keys.
+        intercept: Whether the data gets a column of ones.
+        loss: As in `descend`.
+        step_size: For the runs that have none of their own. None is automatic.
+        decay: As in `descend`.
+        warm_start: As in `descend`.
+        steps: Exact steps, at most 10⁷.
+        log10_horizon: Where the fast-forward ends, as in `fast_forward`. 0 turns it off.
+        start: `{"weights": […]}`, or `{"seed": 0, "scale": 0.1}` for a random one.
+        regularization_path: Whether to solve and draw it.
     """
 
-    version: Literal[1, 2] = (
-        1  # the oldest that holds it, so that older releases read what they can
-    )
+    # The oldest that holds it, so that older releases read what they can.
+    version: Literal[1, 2] = 1
     data: Data
     intercept: bool = False
     runs: tuple[RunSpec, ...] = Field(min_length=1, max_length=MOST_RUNS)
     loss: str = "exponential"
-    step_size: StepSize | None = None  # None: automatic, for each run
+    step_size: StepSize | None = None
     decay: float = Field(default=1.0, ge=0, le=1e12)
     warm_start: bool = False
     steps: int = Field(default=10_000, ge=1, le=MOST_STEPS)
-    # Where the fast-forward ends. Infinite: where the direction is still.
     log10_horizon: float = Field(default=100.0, ge=0, allow_inf_nan=True)
     start: Start = Start()
-    regularization_path: bool = False  # whether to solve and draw it
+    regularization_path: bool = False
 
     @field_validator("loss")
     @classmethod
@@ -139,9 +93,33 @@ class Scene(Value):
         if len(self.start.weights) > self.dimension:
             given = len(self.start.weights)
             raise ValueError(f"the start has {given} weights, but the model {self.dimension}")
-        if self.regression and any(run.method not in BASIC for run in self.runs):
-            raise ValueError("a scene with the square loss takes only MD")
+        for method in (METHODS[run.method] for run in self.runs):
+            if not method.suits(self.regression):
+                raise ValueError(f"{method.title} does not take the {self.loss} loss")
         return self
+
+    @classmethod
+    def of(cls, X: ArrayLike, y: ArrayLike, **fields: Any) -> "Scene":
+        """A scene of your own data. Save it, and open the file on a page.
+
+        Args:
+            X: The points, of shape (n, d). A DataFrame gives the features their names.
+            y: n labels, each +1 or −1. With `loss="square"`, any n numbers.
+            **fields: Any of the attributes. The default runs are p = 1.1, 2 and 10.
+
+        Examples:
+            >>> scene = Scene.of([[0.5, 1.5]], [1], runs=[{"p": 3, "step_size": 0.1}, {"p": 2}])
+            >>> [run.step_size for run in scene.edit(steps=100).runs]
+            [0.1, 0.4]
+        """
+        problem = Problem(X, y, fields.get("loss", "exponential"))
+        names = getattr(X, "columns", (f"x{j + 1}" for j in range(problem.d)))
+        features = [shortened(str(name), 200) for name in names]
+        try:
+            data = from_arrays(problem.X, problem.y, not problem.loss.regression, features=features)
+        except ValidationError as error:
+            raise ValueError(explain(error)) from error
+        return cls.create(**{"data": data, "runs": [{"p": p} for p in (1.1, 2, 10)]} | fields)
 
     @classmethod
     def create(cls, **fields: Any) -> "Scene":
@@ -153,8 +131,9 @@ class Scene(Value):
             if start.seed is not None:
                 weights = tuple(samplers.start(draft.dimension, start.scale, start.seed).tolist())
             start = Start(weights=weights, seed=start.seed, scale=start.scale)
-            runs = [run.model_copy(update={"step_size": draft.step_size}) for run in draft.runs]
-            version = 1 if draft.log10_horizon <= _FIRST_HORIZON else 2
+            runs = [run.filled(draft.step_size) for run in draft.runs]
+            first = all(run.is_first(draft.regression) for run in runs)
+            version = 1 if first and draft.log10_horizon <= _FIRST_HORIZON else 2
             draft = draft.model_copy(
                 update={"version": version, "start": start, "runs": tuple(runs)}
             )
@@ -163,11 +142,18 @@ class Scene(Value):
         if draft.problem is None:
             return draft
         steps = [rule.resolve(draft.problem, draft.w0).eta for rule in draft.rules]
-        runs = [r.model_copy(update={"step_size": s}) for r, s in zip(runs, steps, strict=True)]
+        runs = [run.filled(step) for run, step in zip(runs, steps, strict=True)]
         return draft.model_copy(update={"runs": tuple(runs)})
 
     def edit(self, **changes: Any) -> "Scene":
-        """This scene with some fields changed, resolved anew."""
+        """This scene with some attributes changed, and its automatic step sizes found anew.
+
+        Runs keep their own step sizes, unless you give `step_size` without `runs`.
+        """
+        if "step_size" in changes:
+            changes.setdefault(
+                "runs", [r.model_copy(update={"step_size": None}) for r in self.runs]
+            )
         return self.create(**{name: getattr(self, name) for name in Scene.model_fields} | changes)
 
     @property
@@ -203,9 +189,7 @@ class Scene(Value):
 
     @property
     def rules(self) -> list[UpdateRule]:
-        rules: list[Any] = [METHODS[run.method].build(run, self) for run in self.runs]
-        sizes = (run.step_size or self.step_size for run in self.runs)
-        return [replace(rule, step_size=size) for rule, size in zip(rules, sizes, strict=True)]
+        return [run.rule(self) for run in self.runs]
 
     def to_json(self) -> str:
         return self.model_dump_json()
@@ -229,7 +213,9 @@ class Scene(Value):
 
     @classmethod
     def load(cls, path: str | Path) -> "Scene":
+        """Read a scene file, of this release or an earlier one."""
         return cls.from_json(Path(path).read_text(encoding="utf-8-sig"))
 
     def save(self, path: str | Path) -> None:
+        """Write a scene file, which a page opens under Share."""
         Path(path).write_text(self.to_json(), encoding="utf-8")

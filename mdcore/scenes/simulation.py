@@ -1,9 +1,7 @@
 """Runs a scene, publishing a quick first answer and then ever fuller results."""
 
 import math
-import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,35 +13,35 @@ import numpy as np
 from mdcore.engines.descent import Descent
 from mdcore.engines.run import Run, Trace
 from mdcore.flow.forward import fast_forward, flow_obstacle
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.entrywise import Entrywise
+from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
+from mdcore.server.tasks import Pace
 from mdcore.solvers.fit import NoExactFitError, closest_fit
 from mdcore.solvers.margin import MarginSolver, NotSeparableError, UncertifiedError, separator
-from mdcore.solvers.regularized import RegularizationPath, regularization_path
-from mdcore.solvers.targets import solve_limit
-from mdcore.tasks import Pace, reported
-from mdcore.theory.limits import Limit, Norm
-from mdcore.turns import Work
+from mdcore.solvers.regularized import regularization_path
+from mdcore.solvers.targets import Limit, solve_limit
+from mdcore.theory.predictions import heads_for_a_fit, predict
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.
 _PREVIEW_HORIZON = 100  # log₁₀ t. The way on to the limit would keep the first answer waiting.
 _SMALL_TABLE = 100  # At least this many steps of it fit in a chunk.
 _AFTER_STOP = 1.0  # Seconds that a stopped scene still gets for its fast-forward.
-_UNWATCHED = 150.0  # Seconds without a look, as on another page, before work stops.
-_MOST_SHARED, _SHARED_SIZE = 16, 5_000  # scenes, and entries of X or weights in each
-
-# Recent simulations by what they compute, so that a class with one scene computes it once.
-_shared: OrderedDict[tuple[object, ...], "Simulation"] = OrderedDict()
-_sharing = threading.Lock()
 
 
 class Simulation:
-    """The work on one scene. `run` does it here, `start` in a thread of its own.
+    """The work on one scene.
 
-    `norms` names further p to solve targets for. `earlier` lends its targets if the data is equal.
-    `observer` sees each snapshot.
+    Args:
+        norms: Further p to solve targets for.
+        earlier: Lends its targets, if the data is equal.
+        observer: Sees each snapshot.
+        answered: Called once the snapshots are worth drawing, unless the last comes first.
+        should_stop: Asked often. True ends the work early, and keeps what has been computed.
+        cancelled: The same, but nobody wants the results, so nothing is rounded off.
     """
 
     def __init__(
@@ -54,114 +52,25 @@ class Simulation:
         norms: Sequence[float] = (),
         earlier: Results | None = None,
         observer: Callable[[Results], object] = lambda results: None,
+        answered: Callable[[], object] = lambda: None,
+        should_stop: Callable[[], bool] = lambda: False,
+        cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         self.scene, self.device, self._norms = scene, device, norms
-        self._observer = observer
-        self.blank = self._results = Results(scene, activity="Starting")  # before any result
-        if earlier and earlier.scene.target_key == scene.target_key:
-            self._publish(targets=earlier.targets, limits=earlier.limits, fits=earlier.fits)
+        self._observer, self._answer = observer, answered
+        self._asked_to_stop, self._cancelled, self._stopped = should_stop, cancelled, False
+        self._results = Results(scene, activity="Starting").with_targets_of(earlier)
         self._unsolved: set[str] = set()
-        self._answered = threading.Event()
-        self._looked = math.inf
-        self._cancelled = False
-        self.work = Work()
-        self._following: Simulation | None = None
-        self._notify: Callable[[], object] = lambda: None
-        self.begun = math.inf  # by the monotonic clock
-
-    def start(
-        self,
-        notify: Callable[[], object] = lambda: None,
-        elsewhere: Callable[[], Results | None] = lambda: None,
-    ) -> "Simulation":
-        """`notify` is called at the first answer and at the last.
-
-        `elsewhere` is asked for the finished results before any are computed here.
-        """
-        self._notify = notify
-        self.begun = self._looked = time.monotonic()
-        self.work.start(partial(self._run_reporting, elsewhere), "simulation")
-        return self
-
-    def look(self, patience: float = 0.0) -> Results:
-        """The latest results, after waiting up to `patience` seconds for the first answer."""
-        self._answered.wait(patience)
-        self._looked = time.monotonic()
-        return self._results
-
-    @property
-    def about_to_answer(self) -> bool:
-        """Whether a first answer is so near that what there is so far is not worth drawing."""
-        return (self._following or self).work.short and not self._answered.is_set()
-
-    @property
-    def shared(self) -> bool:
-        """Whether its results are an equal simulation's."""
-        return self._following is not None
-
-    def stop(self) -> None:
-        """End early, keeping what has been computed."""
-        self.work.stop()
-
-    def cancel(self) -> None:
-        """End at once: nobody wants the results any more."""
-        self._cancelled = True
-        self.work.stop()
 
     def run(self) -> Results:
-        if self.scene.problem is not None and not self._cancelled:
+        if self.scene.problem is not None and not self._cancelled():
             self._compute(self.scene.problem)
-        self._publish(activity="", stopped=self.work.stopped)
-        self._answered.set()
+        self._publish(activity="", stopped=self._stopped or self._cancelled())
         return self._results
 
-    def _run_reporting(self, elsewhere: Callable[[], Results | None]) -> None:
-        try:
-            if not self._follow():
-                with self.work:
-                    self._results = (not self.work.stopped and elsewhere()) or self.run()
-        except Exception as error:
-            self._publish(activity="", problems=(f"This scene cannot be run. {reported(error)}",))
-        self._answered.set()
-        self._notify()
-
-    def _answer(self) -> None:
-        if not self._answered.is_set():
-            self._answered.set()
-            self._notify()
-
-    def _follow(self) -> bool:
-        """Show an equal simulation's results as they come. False if this one must compute."""
-        problem = self.scene.problem
-        if problem is None or problem.X.size > _SHARED_SIZE or problem.d > _SHARED_SIZE // 25:
-            return False
-        key = self.scene.to_json(), self.device, *self._norms
-        while True:
-            with _sharing:
-                leader = _shared.pop(key, self)
-                leader = _shared[key] = self if leader.work.stopped else leader
-                if len(_shared) > _MOST_SHARED:
-                    _shared.popitem(last=False)
-            self._following = None if leader is self else leader
-            if leader is self:
-                return False
-            while not leader.work.stopped:
-                over, results = leader.work.done(0.05), leader._results
-                if self._should_stop():
-                    results, over = replace(results, activity="", stopped=True), True
-                elif results.stopped:
-                    break
-                self._results, leader._looked = results, time.monotonic()
-                if over or leader._answered.is_set():
-                    self._answer()
-                if over:
-                    return True
-
     def _should_stop(self) -> bool:
-        if time.monotonic() - self._looked > _UNWATCHED:
-            self.work.stop()
-        self.work.pause()
-        return self.work.stopped
+        self._stopped = self._asked_to_stop() or self._cancelled()
+        return self._stopped
 
     def _publish(self, **changes: Any) -> None:
         self._results = replace(self._results, **changes)
@@ -175,10 +84,10 @@ class Simulation:
         solver = MarginSolver(problem, self._should_stop)
         if problem.loss.regression:
             self._solve_fits(problem)
-        limits = (rule.predict(problem.loss).limit for rule in descent.rules)
+        limits = (predict(rule, problem).limit for rule in descent.rules)
         self._solve_limits(problem, solver, [limit for limit in limits if limit])
         own = [rule.norm for rule in descent.rules if self._norms]
-        further = [Limit(norm) for norm in (*map(Norm, self._norms), *own)]
+        further = [Limit(norm) for norm in (*map(Entrywise, self._norms), *own)]
         # On a large table the further norms would keep the runs waiting.
         if descent.chunk >= _SMALL_TABLE:
             self._solve_limits(problem, solver, further)
@@ -205,7 +114,7 @@ class Simulation:
         grace = time.monotonic() + _AFTER_STOP
         runs = self._fast_forward(
             descent.runs(stopped=descent.step < scene.steps),
-            lambda: self._cancelled or (self._should_stop() and time.monotonic() > grace),
+            lambda: self._cancelled() or (self._should_stop() and time.monotonic() > grace),
         )
         self._publish(runs=tuple(runs))
         self._solve_limits(problem, solver, further)
@@ -228,29 +137,28 @@ class Simulation:
         """One for each smooth norm, as far out as its runs have come."""
 
         def solve(norm: Norm, radius: float) -> None:
-            data = norm.rows(problem.X), problem.y
-            found = regularization_path(
-                *data, norm.p, radius, problem.loss.name, should_stop=self._should_stop
+            path = regularization_path(
+                problem.X, problem.y, norm, radius, problem.loss, should_stop=self._should_stop
             )
-            path = RegularizationPath(found.radii, norm.back(found.path))
             self._publish(paths={**self._results.paths, norm: path})
 
         radii: dict[Norm, float] = {}
         for run in self._results.runs:
-            if (norm := run.rule.norm).smooth and self._results.target(run):
+            if (norm := run.rule.norm).smooth and norm.lp and self._results.target(run):
                 radii[norm] = max(radii.get(norm, 1e-9), float(norm(run.weights)))
         self._solve(
             [(f"the {n.name} regularization path", partial(solve, n, r)) for n, r in radii.items()]
         )
 
     def _solve_fits(self, problem: Problem) -> None:
-        def solve(psi: Potential) -> None:
+        def solve(psi: MirrorMap) -> None:
             fit = closest_fit(
                 problem.X, problem.y, psi, self.scene.w0, should_stop=self._should_stop
             )
             self._publish(fits={**self._results.fits, psi: fit})
 
-        missing = {Potential(spec.p, spec.beta): spec.label for spec in self.scene.runs}
+        pairs = zip(self._results.runs, self.scene.runs, strict=True)
+        missing = {r.potential: spec.label for r, spec in pairs if heads_for_a_fit(r.rule, problem)}
         self._solve(
             [
                 (f"the closest fit for {label}", partial(solve, psi))
@@ -313,5 +221,14 @@ def _spliced(exact: Run, preview: Run) -> Run:
 
 
 def simulate(scene: Scene, *, device: str = "cpu", norms: Sequence[float] = ()) -> Results:
-    """Run a scene to its end: exact steps, targets and fast-forward."""
+    """Run a scene to its end: exact steps, targets and fast-forward.
+
+    Args:
+        scene: From `Scene.of`, or from a page's download by `Scene.load`.
+        device: As in `descend`.
+        norms: Further p whose max margins to solve.
+
+    Returns:
+        Results with `.runs`, `.targets` (by p) and `.history()`, which is one table of all runs.
+    """
     return Simulation(scene, device=device, norms=norms).run()

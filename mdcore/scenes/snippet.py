@@ -3,16 +3,17 @@
 import re
 
 from mdcore.engines.run import Run
-from mdcore.geometry.mirror_maps import Mahalanobis
+from mdcore.geometry.mahalanobis import Mahalanobis
+from mdcore.scenes.methods import PLUGINS
 from mdcore.scenes.results import Results
-from mdcore.scenes.scene import RunSpec
+from mdcore.scenes.run_spec import RunSpec
 
 SCENE_FILE = "mirror-lab-scene.json"
 _MOST_LITERALS = 6_000
 
 
 def snippet(results: Results) -> str:
-    """Only numbers and this module's own words go in, never text from a user."""
+    """Only numbers, this module's words and plugins' names go in, never a visitor's text."""
     scene, problem = results.scene, results.scene.problem
     if problem is None:
         return "# The board is empty: add a point first.\n"
@@ -36,7 +37,16 @@ def snippet(results: Results) -> str:
 
 def _calls(run: Run, spec: RunSpec) -> list[str]:
     steps, loss = run.steps + (run.status == "diverged"), run.problem.loss.name
-    if rule := run.rule.power:
+    if spec.method in PLUGINS:
+        module, _, name = spec.method.partition(":")
+        given: dict[str, object] = {"step_size": run.step_size}
+        given |= {"batch_size": spec.batch_size, "order": spec.order} if spec.order else {}
+        settings = ", ".join(f"{key}={value!r}" for key, value in given.items())
+        lines = [
+            f"from {module} import {name} as own",
+            f'run = mdcore.descend(X, y, own, loss="{loss}", steps={steps}, w0=w0, {settings})',
+        ]
+    elif rule := run.rule.power:
         normalized = f" decay={rule.decay!r}, warm_start={rule.warm_start}," * rule.normalized
         lines = [
             "run = mdcore.descend(",
@@ -52,7 +62,7 @@ def _calls(run: Run, spec: RunSpec) -> list[str]:
             text = text.replace(repr(run.potential), f"Mahalanobis.of_data(X, {spec.ridge!r})")
         lines = [
             f"rule = {text}",
-            f'(run,) = mdcore.descend_many(X, y, [rule], loss="{loss}", steps={steps}, w0=w0)',
+            f'run = mdcore.descend(X, y, rule, loss="{loss}", steps={steps}, w0=w0)',
         ]
     if run.trace.step[-1] > run.steps:
         end = float(run.trace.log10_step[-1])

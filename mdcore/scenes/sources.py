@@ -181,14 +181,18 @@ class TableData(Sized):
         return self.classes
 
 
+def from_arrays(X: Array, y: Array, labels: bool, **names: object) -> Points | TableData:
+    """Points that can be dragged where the data allows it, else its numbers."""
+    if labels and X.shape[1] == 2 and len(X) <= MOST_POINTS and np.abs(X).max() <= 1e12:
+        return Points.of(X, y, **names)
+    return TableData.of(X, y, **names)
+
+
 def from_table(table: "Table") -> Points | TableData:
-    """Points that can be dragged where the table allows it, else its numbers."""
     names: dict[str, object] = {"features": table.features}
     if table.classes:
         names["classes"] = [shortened(name, 200) for name in table.classes]
-        if table.X.shape[1] == 2 and len(table.X) <= MOST_POINTS and np.abs(table.X).max() <= 1e12:
-            return Points.of(table.X, table.y, **names)
-    return TableData.of(table.X, table.y, **names)
+    return from_arrays(table.X, table.y, bool(table.classes), **names)
 
 
 Data: TypeAlias = Annotated[

@@ -4,8 +4,8 @@ import time
 
 from mdcore.scenes.scene import Scene
 from mdcore.solvers.margin import MarginSolver, NotSeparableError, Target, UncertifiedError
-from mdcore.solvers.targets import solve_limit
-from mdcore.theory.limits import Limit
+from mdcore.solvers.targets import Limit, solve_limit
+from mdcore.theory.predictions import predict
 
 
 def quick_targets(scene: Scene, seconds: float = 0.3) -> list[Target | None]:
@@ -17,7 +17,7 @@ def quick_targets(scene: Scene, seconds: float = 0.3) -> list[Target | None]:
 
     if (problem := scene.problem) is None:
         return [None] * len(scene.runs)
-    limits = [rule.predict(problem.loss).limit for rule in scene.rules]
+    limits = [predict(rule, problem).limit for rule in scene.rules]
     solver = MarginSolver(problem, late)
     solved: dict[Limit | None, Target] = {}
     for limit in dict.fromkeys(filter(None, limits)):

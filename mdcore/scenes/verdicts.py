@@ -1,7 +1,7 @@
 """How each run of a scene ended, worked out from the run: with the reason, and what would help."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -11,12 +11,11 @@ from mdcore._util.checks import Array
 from mdcore._util.notation import scientific, time_label
 from mdcore.engines.run import Run
 from mdcore.flow.forward import flow_obstacle
-from mdcore.geometry.lp import degrees_between, divide, norm
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.lp import divide, norm
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import MOST_STEPS
-from mdcore.theory import theory
-from mdcore.theory.limits import Rate
+from mdcore.theory.predictions import heads_for_a_fit
+from mdcore.theory.rates import Rate
 
 Kind: TypeAlias = Literal["arrived", "on its way", "overshot", "no target"]
 # What is said of one run, and of several.
@@ -93,7 +92,7 @@ def _verdict(results: Results, run: Run, frame: dict[str, Any]) -> Verdict:
         return Verdict("arrived", f"{bound} from t = {when}", _remark(run, since), arrival=since)
     if results.activity:
         return Verdict("on its way", "computing…")
-    if theory.loss_rose(run) and run.step_size > _automatic_step(run):
+    if run.loss_rose and run.step_size > _automatic_step(run):
         return _overshot(run, f"Its loss rose on the way, and it ends {off}.")
     return Verdict("on its way", f"on its way, {off}", *_why_slow(results, run, frame))
 
@@ -105,7 +104,7 @@ def _nearness(
     if run.problem.loss.regression:
         apart = divide(norm(frame["weights"] - goal, 2), norm(goal, 2) or norm(run.w0, 2))
         return apart <= _NEAR_FIT, "within 1%", f"{scientific(100 * apart[-1])}% off"
-    degrees = np.where(frame["norm"] > 0, degrees_between(frame["weights"], goal), 90.0)
+    degrees = np.nan_to_num(frame["angle"], nan=90.0)
     off, target = f"{degrees[-1]:.1f}° off", results.target(run)
     if target and not run.rule.norm.smooth and degrees[-1] > NEAR_DEGREES:
         return frame["margin"] >= (1 - _NEAR_MARGIN) * target.margin, "margin within 0.1%", off
@@ -128,8 +127,8 @@ def _unsolvable(results: Results) -> Verdict:
 
 
 def _without_target(results: Results, run: Run) -> Verdict:
-    prediction = run.rule.predict(run.problem.loss)
-    if not (prediction.limit or run.problem.loss.regression):
+    prediction = run.prediction
+    if not (prediction.limit or heads_for_a_fit(run.rule, run.problem)):
         return Verdict("no target", "no target", prediction.note)
     if results.activity:
         return Verdict("on its way", "computing…")
@@ -138,7 +137,7 @@ def _without_target(results: Results, run: Run) -> Verdict:
 
 
 def _automatic_step(run: Run) -> float:
-    return replace(run.rule, step_size=None).resolve(run.problem, run.w0).eta  # type: ignore[type-var]
+    return run.rule.changed(step_size=None).resolve(run.problem, run.w0).eta
 
 
 def _overshot(run: Run, sign: str) -> Verdict:
@@ -159,7 +158,7 @@ def _overshot(run: Run, sign: str) -> Verdict:
 def _fading(run: Run) -> str:
     """How the start's share in z falls under MD, where that is slower than the rest."""
     psi = run.potential
-    if isinstance(psi, Potential) and psi.beta < 2 and run.problem.loss.exponential_tail:
+    if psi.homogeneous and psi.beta < 2 and run.problem.loss.exponential_tail:
         rate = Rate(1 - psi.beta, of_log=True)
         return f"At β = {psi.beta:g} a run forgets its start and early steps only like {rate}."
     return ""
@@ -195,7 +194,7 @@ def _why_slow(results: Results, run: Run, frame: dict[str, Any]) -> tuple[str, R
         reason += f" They are small: the automatic η is {scientific(automatic)}."
         return reason, Remedy("Use automatic steps", {"step_size": None})
     start = divide(norm(run.potential.mirror(run.w0), 2), norm(run.dual, 2))
-    if theory.loss_rose(run) and run.rule.norm.p > 2:
+    if run.loss_rose and run.rule.norm.p > 2:
         reason += " At so large a p, small weights flip from step to step."
     elif loss.decreasing and _HEAVY_START < start < 1:
         reason += f" Its start is still {start:.0%} of its state."

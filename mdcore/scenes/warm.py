@@ -1,14 +1,20 @@
 """Compiles, or loads from the disk's cache, all that a page may run."""
 
+from mdcore.objectives.losses import LOSSES
 from mdcore.scenes import presets
-from mdcore.scenes.methods import METHODS
+from mdcore.scenes.methods import METHODS, PLUGINS
 from mdcore.scenes.simulation import simulate
 
 
 def warm_up() -> None:
-    for method in METHODS:
-        simulate(presets.opening().edit(runs=[{"method": method}], regularization_path=True))
-    simulate(presets.one_equation())
+    plane, equation = presets.opening(), presets.one_equation().edit(start={}, steps=10)
+    for name, method in METHODS.items():
+        if name not in PLUGINS:
+            scene = plane.edit(regularization_path=True) if method.classification else equation
+            simulate(scene.edit(runs=[{"method": name}]))
+    simulate(equation)
+    for loss in (name for name, loss in LOSSES.items() if loss.decreasing):
+        simulate(plane.edit(loss=loss, runs=[{}], steps=10, log10_horizon=2))
 
 
 if __name__ == "__main__":

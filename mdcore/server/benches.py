@@ -1,24 +1,16 @@
-"""The places that hold a scene: four pages, and each step of a lesson."""
+"""The places that hold a scene: pages, and each step of a lesson."""
 
-from collections.abc import Callable
 from functools import cache, lru_cache
 
 from mdcore.lessons.course import course
-from mdcore.scenes import presets
 from mdcore.scenes.scene import Scene
+from mdcore.server.pages import PAGES, page_of
 from mdcore.server.shelf import digest
-
-_PAGES: dict[str, Callable[[], Scene]] = {
-    "playground": presets.opening,
-    "high_dimensions": presets.paper_sparse,
-    "regression": presets.one_equation,
-    "compare": presets.six_optimizers,
-}
 
 
 @cache
-def _of_page(name: str) -> Scene:
-    return _PAGES[name]()
+def _of_page(name: str) -> Scene | None:
+    return first() if (first := PAGES[name].first_scene) else None
 
 
 @lru_cache(maxsize=256)
@@ -29,8 +21,8 @@ def of_step(lesson: str, step: int, scene: Scene) -> str:
 
 def first_scene(bench: str) -> Scene:
     """The scene that a bench begins with."""
-    if bench in _PAGES:
-        return _of_page(bench)
+    if bench in PAGES and (scene := _of_page(bench)):
+        return scene
     for lesson in course()[0].values():
         for k, step in enumerate(lesson.steps):
             if step.scene and of_step(lesson.name, k, step.scene) == bench:
@@ -38,17 +30,8 @@ def first_scene(bench: str) -> Scene:
     raise ValueError("This lesson has changed. Reload the page.")
 
 
-def page_of(scene: Scene) -> str:
-    """The name of the page that suits a scene best."""
-    if scene.regression:
-        return "regression"
-    return "playground" if scene.data.dimension == 2 else "high_dimensions"
-
-
 def check_fit(bench: str, scene: Scene) -> None:
-    if scene.loss == "hinge":
-        raise ValueError("No page runs the hinge loss on a scene. Use mdcore.simulate in Python.")
+    """A lesson's step takes what High dimensions does."""
     page = page_of(scene)
-    if bench != page and (page == "regression" or bench in ("playground", "regression")):
-        title = page.replace("_", " ").capitalize()
-        raise ValueError(f"That scene belongs to the {title} page: open it there.")
+    if not PAGES.get(bench, PAGES["high_dimensions"]).takes(scene):
+        raise ValueError(f"That scene belongs to the {page.title} page: open it there.")

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from mdcore._util.progress import Report
 from mdcore.server.feeds import BUSY, WHILE_WORKING, Feed, Sent, Sight, as_text
 from mdcore.server.release import fingerprint
 from mdcore.server.shelf import LostError, digest
-from mdcore.tasks import Report, Task
+from mdcore.server.tasks import Task
 
 if TYPE_CHECKING:
     from mdcore.server.desk import Desk

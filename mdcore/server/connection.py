@@ -11,7 +11,7 @@ from typing import Any
 from mdcore.server.desk import Desk
 from mdcore.server.feeds import Feed, Sent, as_text
 from mdcore.server.shelf import AwayError
-from mdcore.tasks import reported
+from mdcore.server.tasks import reported
 
 _PART = 500_000  # characters of a stored text in one message
 _MOST_WAITING = 5_000  # actions

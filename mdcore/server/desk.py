@@ -14,8 +14,8 @@ from mdcore.server.history import lineage_of
 from mdcore.server.rights import Rights
 from mdcore.server.screen import Screen
 from mdcore.server.shelf import Shelf
+from mdcore.server.turns import Work
 from mdcore.server.workbench import Workbench
-from mdcore.turns import Work
 
 C = TypeVar("C", bound=Chore[Any])
 _MOST_WORKS, _MOST_BENCHES = 3, 5
@@ -134,7 +134,7 @@ def _edit(bench: Workbench, action: dict[str, Any]) -> None:
     match action:
         case {"kind": "undo" | "redo"}:
             bench.undo(forwards=action["kind"] == "redo")
-        case {"kind": "clear"} if bench.name != "regression":
+        case {"kind": "clear"} if not bench.scene.regression:
             bench.set_points(with_points(bench.scene, ()))
         case {"on": str(revision)} if lineage_of(revision) != bench.draft.lineage:
             raise ValueError("The scene was replaced before that edit arrived. Make it again.")

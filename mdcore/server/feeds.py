@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from mdcore.server.shelf import digest
-from mdcore.tasks import Pace
+from mdcore.server.tasks import Pace
 
 BUSY = "The server is busy. Your turn is coming."
 WHILE_WORKING = 0.2  # seconds between two looks

@@ -6,6 +6,7 @@ Most of an edit's time is spent in Python, which one process runs on one core on
 import gc
 import logging
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -15,12 +16,14 @@ from typing import Any
 
 from loky import ProcessPoolExecutor
 
-from mdcore.cores import ONE_THREAD, core_count, crowded
+from mdcore._util.cores import ONE_THREAD, core_count
 from mdcore.figures.pages import playground
 from mdcore.scenes import presets
+from mdcore.scenes.methods import PLUGINS
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.simulation import Simulation, simulate
+from mdcore.server.crowding import crowded
 from mdcore.server.feeds import as_text
 
 Draw = Callable[[Results], Any]
@@ -55,10 +58,8 @@ def _begin() -> None:
 
 
 def _compute(scene: Scene, norms: Sequence[float], draw: Draw) -> tuple[Results, str] | None:
-    simulation = Simulation(scene, norms=norms)
-    (timer := threading.Timer(_MOST_SECONDS, simulation.cancel)).start()
-    results = simulation.run()
-    timer.cancel()
+    deadline = time.monotonic() + _MOST_SECONDS
+    results = Simulation(scene, norms=norms, cancelled=lambda: time.monotonic() > deadline).run()
     # The copy has none of the arrays that drawing leaves behind.
     return None if results.stopped else (replace(results), as_text(draw(results)))
 
@@ -74,6 +75,8 @@ def _pool() -> tuple[Executor, Future[int]]:
 def elsewhere(scene: Scene, norms: Sequence[float], draw: Draw) -> Results | None:
     """The scene's results from a helper, with their figures drawn. None: compute it here."""
     small = scene.problem and scene.problem.X.size <= _MOST_ENTRIES and scene.steps <= _MOST_STEPS
+    if any(run.method in PLUGINS for run in scene.runs):  # The helpers have not loaded them.
+        return None
     if not (small and crowded() and core_count() > 1):
         return None
     with _lock:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
+from mdcore.scenes.run_spec import STORED
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import Data, Value
 from mdcore.scenes.uploads import Origin
@@ -120,7 +121,7 @@ class History:
             text, numbers = self._shelf.load(settings, name)
             data = _DATA.validate_json(numbers)
         stored = _Settings.model_validate_json(text)
-        scene = Scene.model_validate(stored.scene | {"data": data})
+        scene = Scene.model_validate(stored.scene | {"data": data}, context=STORED)
         if len(scene.rules) != len(stored.details.runs):
             raise ValueError("It is damaged.")
         return Draft(revision, scene, stored.details)

@@ -9,13 +9,13 @@ from typing import Any
 
 from mdcore.figures import plane
 from mdcore.scenes.results import Results
-from mdcore.scenes.simulation import Simulation
 from mdcore.scenes.targets import quick_targets
 from mdcore.server.board import PointEdit
 from mdcore.server.feeds import BUSY, WHILE_WORKING, Feed, Sent, Sight
 from mdcore.server.helpers import Draw, drawn
+from mdcore.server.live import LiveSimulation
+from mdcore.server.tasks import Pace
 from mdcore.server.workbench import Workbench
-from mdcore.tasks import Pace
 
 _PATIENCE = 0.6  # Seconds to wait for first curves before showing new data without them.
 _WHILE_BUSY = 2.0
@@ -74,7 +74,7 @@ class SceneFeed(Feed):
         # The first answer announces itself, so a crowded server is not asked about it as well.
         return replace(sight, again=_WHILE_BUSY if busy else _PATIENCE if early else WHILE_WORKING)
 
-    def _worth_drawing(self, now: _Drawn, sent: Sent, simulation: Simulation) -> bool:
+    def _worth_drawing(self, now: _Drawn, sent: Sent, simulation: LiveSimulation) -> bool:
         before = sent.key if isinstance(sent.key, _Drawn) else None
         if not now.results.activity:
             return True

@@ -9,12 +9,13 @@ from mdcore.engines.devices import available_devices
 from mdcore.scenes import links
 from mdcore.scenes.errors import explain
 from mdcore.scenes.results import Results
-from mdcore.scenes.scene import MOST_RUNS, RunSpec, Scene
-from mdcore.scenes.simulation import Simulation
+from mdcore.scenes.run_spec import RunSpec
+from mdcore.scenes.scene import MOST_RUNS, Scene
 from mdcore.scenes.sources import Points
 from mdcore.scenes.uploads import Origin
 from mdcore.server import benches, helpers
 from mdcore.server.history import FIRST, Details, Draft, History, lineage_of, new_name
+from mdcore.server.live import LiveSimulation
 
 if TYPE_CHECKING:
     from mdcore.server.desk import Desk
@@ -41,7 +42,7 @@ class Workbench:
         self._draft = self.history.first
         self._read_as: tuple[str, bool] | None = None
         self._linked: tuple[Draft | None, str | None] = None, None
-        self._work: tuple[object, Simulation] | None = None
+        self._work: tuple[object, LiveSimulation] | None = None
         self._norms: Sequence[float] = ()
 
     def key(self, control: str) -> str:
@@ -188,7 +189,7 @@ class Workbench:
         chosen = self.desk.shelf.get("device", str, "auto")
         return chosen if chosen == "auto" or chosen in available_devices() else "auto"
 
-    def simulation(self, norms: Sequence[float] | None = None) -> Simulation:
+    def simulation(self, norms: Sequence[float] | None = None) -> LiveSimulation:
         """The work on the present scene. Work that an edit has outdated is dropped.
 
         `norms` are the further targets to solve, by default the same as before.
@@ -200,7 +201,7 @@ class Workbench:
                 return self._work[1]
             earlier = self._work[1].look() if self._work else None
             self.drop_work()
-            new = Simulation(self.scene, device=self.device, norms=self._norms, earlier=earlier)
+            new = LiveSimulation(self.scene, device=self.device, norms=self._norms, earlier=earlier)
             self._work = wanted, new.start(self.desk.wake, self._elsewhere())
             self.desk.own(new.work)
             return new

@@ -1,6 +1,6 @@
 """The target of regression: of all exact fits, the one closest to the start in D_ψ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from mdcore._util.checks import Array
 from mdcore.geometry.lp import divide
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.geometry.power import Potential
 from mdcore.objectives.problem import Problem
 from mdcore.solvers.margin import CERTIFIED_GAP, UncertifiedError
 
 _NEWTON_STEPS = 300
+_ROUNDING = 1e-14
 
 
 class NoExactFitError(ValueError):
@@ -21,30 +23,105 @@ class NoExactFitError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class ClosestFit:
+    """The exact fit that mirror descent ends at.
+
+    Attributes:
+        weights: The fit.
+        divergence: D_ψ(weights, w₀).
+        gap: For a `Potential` of an ℓp norm, the most by which `divergence` is above the least,
+            as a share of ψ(weights) + ψ(w₀). For others, `weights` is the exact answer for
+            labels that differ from y by this share.
+        accuracy: A divergence from `weights` that is smaller than this is the solver's noise.
+    """
+
     weights: Array
-    divergence: float  # D_ψ(weights, w₀)
-    gap: float  # bounds how far `divergence` is above the least, relative to ψ(weights) + ψ(w₀)
+    divergence: float
+    gap: float
+    accuracy: float
 
 
 def closest_fit(
     X: ArrayLike,
     y: ArrayLike,
-    psi: Potential,
+    psi: MirrorMap,
     w0: ArrayLike | None = None,
     *,
     should_stop: Callable[[], bool] | None = None,
 ) -> ClosestFit:
     """Minimize D_ψ(w, w₀) subject to Xw = y (Sun et al., 2023, Table 5), by Newton's method.
 
-    The certificate is duality: for any v with ∇ψ(v) − ∇ψ(w₀) in the span of the rows, an exact
-    fit w is at most D_ψ(w, v) from the optimum.
+    Args:
+        X: The points, of shape (n, d).
+        y: n numbers.
+        psi: Any potential.
+        w0: The start, of shape (d,). None is zero.
+        should_stop: Asked now and then. If it returns True, the solver gives up.
 
-    >>> closest_fit([[1.0, 1.0]], [2.0], Potential(2), w0=[1.0, -1.0]).weights.round(9).tolist()
-    [2.0, 0.0]
+    Raises:
+        NoExactFitError: No weights fit all the rows.
+        UncertifiedError: The solver could not prove its answer.
+
+    Examples:
+        >>> closest_fit([[1.0, 1.0]], [2.0], Potential(2), w0=[1, -1]).weights.round(9).tolist()
+        [2.0, 0.0]
     """
+    if not isinstance(psi, MirrorMap):
+        raise ValueError(f"psi must be a potential, such as mdcore.Potential(3), not {psi!r}.")
     problem = Problem(X, y, "square")
-    start = problem.start(w0)
-    basis, level = _orthonormal(problem)
+    start, (basis, level) = psi.start(problem.start(w0)), _orthonormal(problem)
+
+    def steps() -> Iterator[int]:
+        for step in range(_NEWTON_STEPS):
+            if should_stop and should_stop():
+                raise UncertifiedError("The solver was stopped.")
+            yield step
+
+    with np.errstate(all="ignore"):
+        if psi.power:
+            w, gap = _for_a_power(psi.power, basis, level, start, steps())
+            size = float(psi.power.value([w, start]).sum())
+        else:
+            w, gap = _in_the_dual(psi, basis, level, start, steps())
+            size = float(np.abs(psi.mirror([w, start]) * [w, start]).sum() + np.abs(w).sum())
+        if not gap <= CERTIFIED_GAP:
+            raise UncertifiedError(
+                f"The closest fit could be certified only to a gap of {gap:.1g}. "
+                "Every exact fit may lie outside the weights that this potential can reach."
+            )
+        return ClosestFit(w, float(psi.bregman(w, start)), gap, max(gap, _ROUNDING) * size)
+
+
+def _in_the_dual(
+    psi: MirrorMap, basis: Array, level: Array, start: Array, steps: Iterator[int]
+) -> tuple[Array, float]:
+    """Keep z − z₀ in the span of the rows, and find the root of the misfit, a convex slope."""
+
+    def misfit(z: Array) -> Array:
+        return basis @ psi.inverse(z) - level
+
+    z, size = psi.mirror(start), float(np.abs([level, basis @ start]).max(initial=0.0))
+    for _ in steps:
+        if np.abs(now := misfit(z)).max(initial=0.0) <= _ROUNDING * size:
+            break
+        nudge = 1e-6 * (float(np.abs(z).max()) or 1.0)
+        slopes = (psi.inverse(z + nudge * basis) - psi.inverse(z - nudge * basis)) / (2 * nudge)
+        try:
+            change = -np.linalg.solve(basis @ slopes.T, now)
+        except np.linalg.LinAlgError:
+            break
+        dz, length = change @ basis, 1.0
+        while not misfit(z + length * dz) @ change <= -0.5 * now @ change and length > 1e-300:
+            length /= 2
+        if not np.abs(length * dz).max() > 1e-15 * np.abs(z).max():
+            break
+        z = z + length * dz
+    return psi.inverse(z), float(divide(np.abs(misfit(z)).max(initial=0.0), size))
+
+
+def _for_a_power(
+    psi: Potential, basis: Array, level: Array, start: Array, steps: Iterator[int]
+) -> tuple[Array, float]:
+    """An exact fit w is at most D_ψ(w, v) from the optimum if ∇ψ(v) − ∇ψ(w₀) is in the span."""
 
     def fitting(w: Array) -> Array:
         return w + (level - basis @ w) @ basis
@@ -67,27 +144,21 @@ def closest_fit(
             return float(psi.value(w) - z0 @ w), w, z
         return float((psi.beta - 1) * psi.value(w) - (basis @ z) @ level), w, z
 
-    with np.errstate(all="ignore"):
-        value, w, z = evaluate(x)
-        for _ in range(_NEWTON_STEPS if w.any() else 0):
-            if should_stop and should_stop():
-                raise UncertifiedError("The solver was stopped.")
-            dw, dz = _newton(psi, basis, level - basis @ w, z0 - z, w, z)
-            step, length = (fitting(w + dw) - w if primal else spanned(z + dz) - z), 1.0
-            slack = 1e-15 * (abs(value) + z @ w)
-            while not (trial := evaluate(x + length * step))[0] <= value + slack and length > 1e-30:
-                length /= 2
-            if not trial[0] <= value + slack:
-                break
-            x, (value, w, z) = x + length * step, trial
-            if np.abs(length * step).max() <= 1e-12 * np.abs(x).max():
-                break
-        w = fitting(w)
-        gap = float(divide(psi.bregman(w, psi.inverse(spanned(z))), psi.value([w, start]).sum()))
-    if not gap <= CERTIFIED_GAP:
-        raise UncertifiedError(f"The closest fit could be certified only to a gap of {gap:.1g}.")
-    with np.errstate(over="ignore", invalid="ignore"):
-        return ClosestFit(unit * w, float(psi.bregman(unit * w, unit * start)), gap)
+    value, w, z = evaluate(x)
+    for _ in steps if w.any() else ():
+        dw, dz = _newton(psi, basis, level - basis @ w, z0 - z, w, z)
+        step, length = (fitting(w + dw) - w if primal else spanned(z + dz) - z), 1.0
+        slack = 1e-15 * (abs(value) + z @ w)
+        while not (trial := evaluate(x + length * step))[0] <= value + slack and length > 1e-30:
+            length /= 2
+        if not trial[0] <= value + slack:
+            break
+        x, (value, w, z) = x + length * step, trial
+        if np.abs(length * step).max() <= 1e-12 * np.abs(x).max():
+            break
+    w = fitting(w)
+    gap = divide(psi.bregman(w, psi.inverse(spanned(z))), psi.value([w, start]).sum())
+    return unit * w, float(gap)
 
 
 def _orthonormal(problem: Problem) -> tuple[Array, Array]:

@@ -1,28 +1,24 @@
-"""The max-margin direction in any ℓp norm, with a certificate of how good it is."""
+"""The max-margin direction in any norm, with a certificate of how good it is."""
 
 import math
-import threading
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdcore._util import checks
 from mdcore._util.checks import Array
+from mdcore.geometry.entrywise import Entrywise, as_norm
 from mdcore.geometry.lp import conjugate, divide, duality_map, norm, unit
+from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
-from mdcore.solvers import compensated, interior
+from mdcore.solvers import compensated, conic, interior
 
 CERTIFIED_GAP = 1e-4  # No answer with a larger gap is returned.
 _CVXPY_GAP = 1e-9  # cvxpy's answer stands if it is this good,
 _CVXPY_ENTRIES = 5_000  # and it is asked only where it answers in a fraction of a second.
 _PLANE_ROWS = 40  # Up to this many points in the plane, every pair of them is tried first.
 _BEST_GAP = 1e-12
-_CVXPY_LOCK = threading.Lock()  # cvxpy and the warning filters keep global state.
 
 
 class NotSeparableError(ValueError):
@@ -35,18 +31,30 @@ class UncertifiedError(ArithmeticError):
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A solved direction, with the relative `gap` that its certificate leaves."""
+    """A solved direction, with its certificate.
+
+    Attributes:
+        p: The exponent of its norm.
+        direction: u, of norm 1.
+        margin: minᵢ yᵢxᵢ·u.
+        gap: The most by which it falls short of the optimum, as a share of that.
+        dual: α, a weight for each row. The weights add up to 1.
+        support: The indices of the rows that lie on the max margin.
+    """
 
     p: float
-    direction: Array  # u, of unit norm
-    margin: float  # minᵢ aᵢ·u
+    direction: Array
+    margin: float
     gap: float
-    dual: Array  # α in the simplex, one per row
-    support: NDArray[np.intp]  # indices of the rows that lie on the max margin
+    dual: Array
+    support: NDArray[np.intp]
 
 
 class MaxMargin(Target):
-    """The true max margin lies between `margin` and ‖Σ αᵢaᵢ‖_q = `margin / (1 − gap)`."""
+    """A `Target`. The true max margin lies between `margin` and `margin / (1 − gap)`.
+
+    The second is the dual norm of Σ αᵢyᵢxᵢ, which you can check.
+    """
 
 
 class _Bounds:
@@ -83,15 +91,33 @@ class _Bounds:
 
 
 def max_margin(
-    X: ArrayLike, y: ArrayLike, p: float = 2.0, *, should_stop: Callable[[], bool] | None = None
+    X: ArrayLike,
+    y: ArrayLike,
+    p: float | Norm = 2.0,
+    *,
+    should_stop: Callable[[], bool] | None = None,
 ) -> MaxMargin:
-    """Maximize minᵢ yᵢxᵢ·u over ‖u‖ₚ ≤ 1, for 1 ≤ p ≤ ∞ (Sun et al., 2023, Definition 7).
+    """Maximize minᵢ yᵢxᵢ·u over ‖u‖ ≤ 1 (Sun et al., 2023, Definition 7).
 
     At p = 1 and ∞ the direction may be one of many; the margin is unique.
 
-    >>> best = max_margin([[3.0, 4.0]], [1], p=2)
-    >>> round(best.margin, 6), best.direction.round(4).tolist()
-    (5.0, [0.6, 0.8])
+    Args:
+        X: The points, of shape (n, d).
+        y: n labels, each +1 or −1.
+        p: A number from 1 to `math.inf`, or a `Norm`.
+        should_stop: Asked now and then. If it returns True, the solver gives up.
+
+    Returns:
+        The direction and its margin, certified to a relative gap of 10⁻⁴ or less.
+
+    Raises:
+        NotSeparableError: No boundary through the origin separates the classes.
+        UncertifiedError: The solver could not prove its answer.
+
+    Examples:
+        >>> best = max_margin([[3.0, 4.0]], [1], p=2)
+        >>> round(best.margin, 6), best.direction.round(4).tolist()
+        (5.0, [0.6, 0.8])
     """
     return MarginSolver(Problem(X, y), should_stop).solve(p)
 
@@ -111,15 +137,28 @@ class MarginSolver:
         self._A, self._should_stop = problem.rows / self._scale, should_stop
         self._feasible: Array = np.zeros(problem.d)
 
-    def solve(self, p: float) -> MaxMargin:
-        p = math.inf if p == math.inf else checks.number("p", p, least=1)
-        A = self._A
-        if (empty := np.flatnonzero(~A.any(axis=1))).size:
+    def solve(self, p: float | Norm) -> MaxMargin:
+        measure = as_norm(p)
+        if (empty := np.flatnonzero(~self._A.any(axis=1))).size:
             raise NotSeparableError(
                 f"The data is not separable: point {empty[0] + 1} is at the origin, "
                 "which lies on every boundary. Move it or add an intercept."
             )
-        # The answer rests on about d rows. Solve a tall table on some, and add those it misses.
+        if measure.plain:
+            return self._certify(measure, *self._in_lp(measure.p))
+        if lp := measure.lp:
+            best = max_margin(
+                lp.rows(self._A), np.ones(len(self._A)), lp.p, should_stop=self._should_stop
+            )
+            return self._certify(measure, lp.back(best.direction), best.dual)
+        separator(self._A, self._should_stop)
+        for w, alpha in conic.answers(self._A, measure):
+            return self._certify(measure, measure.unit(w), unit(np.maximum(alpha, 0), 1))
+        raise UncertifiedError(f"The {measure.name} margin needs cvxpy, which gave no answer.")
+
+    def _in_lp(self, p: float) -> tuple[Array, Array]:
+        """The answer rests on about d rows. Solve a tall table on some, and add those it misses."""
+        A = self._A
         n, batch = len(A), 5 * A.shape[1] + 200
         rows = np.arange(n) if n <= 8 * batch else np.arange(0, n, n // batch)
         while True:
@@ -131,7 +170,7 @@ class MarginSolver:
             rows = np.union1d(rows, missed[np.argsort(margins[missed])[:batch]])
         dual = np.zeros(n)
         dual[rows] = part.dual
-        return self._certify(p, part.direction, dual)
+        return part.direction, dual
 
     def _search(self, rows: NDArray[np.intp], p: float) -> _Bounds:
         A = self._A if len(rows) == len(self._A) else self._A[rows]
@@ -139,7 +178,7 @@ class MarginSolver:
         if A.shape[1] == 2 and len(A) <= _PLANE_ROWS and 1 < p < math.inf:
             bounds.offer(*_plane_answer(A, p))
         if bounds.gap > _CVXPY_GAP and self._use_cvxpy and A.size <= _CVXPY_ENTRIES:
-            bounds.search(_cvxpy_answers(A, p), lambda: True)
+            bounds.search(conic.answers(A, Entrywise(p)), lambda: True)
         if bounds.gap > _CVXPY_GAP:
             if bounds.lower > 0:
                 self._feasible = bounds.direction
@@ -148,19 +187,19 @@ class MarginSolver:
             bounds.search(interior.iterates(A, p, self._feasible), lambda: bounds.gap < _BEST_GAP)
         return bounds
 
-    def _certify(self, p: float, direction: Array, dual: Array) -> MaxMargin:
+    def _certify(self, measure: Norm, direction: Array, dual: Array) -> MaxMargin:
         # Both sums may cancel a dozen digits.
         margins = compensated.product(self._A, direction)
         pull = compensated.product(self._A[dual > 0].T, dual[dual > 0])
-        lower, upper = float(margins.min()), float(norm(pull, conjugate(p)))
+        lower, upper = float(margins.min()), float(measure.dual(pull))
         gap = max(0.0, 1 - lower / upper) if upper > 0 else 1.0
         if not gap <= CERTIFIED_GAP:
             raise UncertifiedError(
-                f"The ℓ{p:g} margin could be certified only to a gap of {min(gap, 1):.1g}. "
+                f"The {measure.name} margin could be certified only to a gap of {min(gap, 1):.1g}. "
                 "Bring the features to similar scales."
             )
         support = np.flatnonzero(margins <= lower * (1 + max(1e-5, 10 * gap)))
-        return MaxMargin(p, direction, lower * self._scale, gap, dual, support)
+        return MaxMargin(measure.p, direction, lower * self._scale, gap, dual, support)
 
 
 def separator(A: Array, should_stop: Callable[[], bool] | None) -> Array:
@@ -197,31 +236,3 @@ def _plane_answer(A: Array, p: float) -> tuple[Array, Array]:
         pair, normal = [first[best - len(A)], second[best - len(A)]], duality_map(u, p)
         alpha[pair] = np.abs(A[pair] @ [normal[1], -normal[0]])[::-1]
     return u, alpha
-
-
-@lru_cache(maxsize=64)
-def _cvxpy_program(n: int, d: int, p: float) -> Any:
-    """Minimize ‖w‖ₚ subject to Aw ≥ 1. Dragging a point changes A alone, so it is a parameter."""
-    import cvxpy as cp
-
-    w = cp.Variable(d)
-    return cp.Problem(cp.Minimize(cp.pnorm(w, p, approx=False)), [cp.Parameter((n, d)) @ w >= 1])
-
-
-def _cvxpy_answers(A: Array, p: float) -> list[tuple[Array, Array]]:
-    """Clarabel's w and α, if it gives any."""
-    try:
-        from cvxpy import SolverError
-    except ImportError:  # A bare training machine: the interior-point method does it all.
-        return []
-    tight = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-11)
-    with _CVXPY_LOCK, warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.filterwarnings("ignore", module="cvxpy|mdcore")
-        program = _cvxpy_program(*A.shape, p)
-        program.parameters()[0].value = A
-        try:
-            program.solve(solver="CLARABEL", warm_start=False, **tight)
-        except SolverError:
-            return []
-        w = program.variables()[0].value
-        return [] if w is None else [(np.array(w), np.array(program.constraints[0].dual_value))]

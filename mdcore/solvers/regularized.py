@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from mdcore._util import checks
 from mdcore._util.checks import Array
-from mdcore.flow import flow_step
+from mdcore.geometry.entrywise import as_norm
 from mdcore.geometry.lp import conjugate, norm, unit
-from mdcore.geometry.potentials import Potential
-from mdcore.objectives.losses import Loss
+from mdcore.geometry.norm import Lp, Norm
+from mdcore.geometry.power import Potential
+from mdcore.objectives.loss import Loss
 from mdcore.objectives.problem import Problem
+from mdcore.solvers import implicit
 from mdcore.solvers.margin import CERTIFIED_GAP, MarginSolver, Target, UncertifiedError
 
 _MOST_TRIES = 3_000
@@ -22,30 +24,38 @@ _GROWTH = 1.25  # of the radius from one point to the next, roughly
 
 @dataclass(frozen=True, eq=False)
 class RegularizationPath:
-    """Each row of `path` has the least loss of all weights whose norm is at most its radius."""
+    """The weights of least loss within ever larger balls.
+
+    Attributes:
+        radii: The balls' radii.
+        path: One row of weights for each.
+    """
 
     radii: Array
     path: Array
 
 
 def _minimizers(
-    A: Array, loss: Loss, p: float, should_stop: Callable[[], bool] | None
+    problem: Problem, A: Array, p: float, should_stop: Callable[[], bool] | None
 ) -> Iterator[Array]:
     """argmin of ψ(w) + h·ΣL(w) for growing h. That is one implicit step of the flow, from 0."""
-    psi, pull = Potential(p, min(p, 2.0)), A.sum(axis=0)
+    psi, pull = (
+        Potential(p, min(p, 2.0)),
+        problem.shares @ A if len(problem.shares) else A.sum(axis=0),
+    )
     if not pull.any():
         return
-    flow = flow_step.Flow(A, loss.code, p, psi.beta, 0.0, np.zeros(len(A)))
+    flow = implicit.flow_of(problem, A, psi, 0.0)
     w = 1e-2 / norm(A, psi.q).max() * unit(psi.inverse(unit(pull, math.inf)), p)
     log_h = math.log(norm(psi.mirror(w), psi.q) / norm(pull, psi.q))
     velocity, span, first = np.zeros(len(w)), 0.1, True
-    by_row, room = np.empty((3, len(A))), flow_step.room_for(A)
+    by_row, room = np.empty((3, len(A))), implicit.room_for(A)
     for _ in range(_MOST_TRIES):
         if span < 1e-6 or (should_stop and should_stop()):
             return
         guess = w + span * velocity
         z = psi.mirror(guess)
-        if flow_step.stage(flow, log_h + span, np.zeros(len(w)), z, guess, by_row, room) < 0:
+        if implicit.stage(flow, log_h + span, np.zeros(len(w)), z, guess, by_row, room) < 0:
             span /= 3
             continue
         moved = 0.0 if first else float(norm(guess - w, p) / norm(w, p))
@@ -57,50 +67,86 @@ def _minimizers(
         yield w
 
 
+def _as_lp(p: float | Norm) -> Lp:
+    lp = as_norm(p).lp
+    if lp is None or not 1 < lp.p < math.inf:
+        raise ValueError(f"p must be a finite number greater than 1, not {p!r}.")
+    return lp
+
+
 def regularization_path(
     X: ArrayLike,
     y: ArrayLike,
-    p: float = 2.0,
+    p: float | Norm = 2.0,
     radius: float = 100.0,
-    loss: str = "exponential",
+    loss: str | Loss = "exponential",
     *,
     should_stop: Callable[[], bool] | None = None,
 ) -> RegularizationPath:
-    """argmin L(w) over ‖w‖ₚ ≤ B, for B rising by about a quarter at a time until past `radius`.
+    """argmin L(w) over ‖w‖ₚ ≤ B, for B rising by about a quarter at a time.
 
-    It ends earlier where the loss has a finite minimizer, or where rounding hides the next point.
+    Args:
+        X: The points, of shape (n, d).
+        y: n labels, each +1 or −1.
+        p: A finite number above 1, or the norm of a `Mahalanobis` potential.
+        radius: The path ends once B is past it. It ends earlier where the loss has a finite
+            minimizer, or where rounding hides the next point.
+        loss: One that falls for ever: "exponential", "logistic" or "polynomial".
+        should_stop: Asked now and then. If it returns True, the path ends there.
     """
-    problem, p = Problem(X, y, loss), checks.number("p", p, above=1)
+    problem, lp = Problem(X, y, loss), _as_lp(p)
     checks.number("radius", radius, above=0)
     if not problem.loss.decreasing:
-        raise ValueError(f"The {loss} loss reaches 0, so it has no regularization path.")
+        raise ValueError(
+            f"The {problem.loss.name} loss reaches 0, so it has no regularization path."
+        )
     points = []
-    for w in _minimizers(problem.rows, problem.loss, p, should_stop):
+    for w in _minimizers(problem, lp.rows(problem.rows), lp.p, should_stop):
         points.append(w)
-        if norm(w, p) >= radius:
+        if norm(w, lp.p) >= radius:
             break
     path = np.array(points).reshape(-1, problem.d)
-    return RegularizationPath(norm(path, p), path)
+    return RegularizationPath(norm(path, lp.p), lp.back(path))
 
 
 def regularized_direction(
-    X: ArrayLike, y: ArrayLike, p: float = 2.0, *, should_stop: Callable[[], bool] | None = None
+    X: ArrayLike,
+    y: ArrayLike,
+    p: float | Norm = 2.0,
+    *,
+    should_stop: Callable[[], bool] | None = None,
 ) -> Target:
-    """Where MD goes under the polynomial loss: argmin Σ 1/(aᵢ·u) over ‖u‖ₚ ≤ 1 with all aᵢ·u > 0.
+    """Where MD goes under the polynomial loss: argmin Σ 1/(yᵢxᵢ·u) over ‖u‖ₚ ≤ 1.
 
-    Any λ ≥ 0 bounds that sum from below by (Σ√λᵢ)²/‖Σλᵢaᵢ‖_q, which gives the `gap`.
+    Args:
+        X: The points, of shape (n, d).
+        y: n labels, each +1 or −1.
+        p: A finite number above 1, or the norm of a `Mahalanobis` potential.
+        should_stop: Asked now and then. If it returns True, the solver gives up.
+
+    Raises:
+        NotSeparableError: No boundary through the origin separates the classes.
+        UncertifiedError: The solver could not prove its answer.
     """
-    problem, p = Problem(X, y, "polynomial"), checks.number("p", p, above=1)
+    return least_reciprocals(Problem(X, y, "polynomial"), p, should_stop)
+
+
+def least_reciprocals(
+    problem: Problem, p: float | Norm, should_stop: Callable[[], bool] | None
+) -> Target:
+    """Any λ ≥ 0 bounds Σ sᵢ/(aᵢ·u) from below by (Σ√(sᵢλᵢ))²/‖Σλᵢaᵢ‖_q, which gives the gap."""
+    lp, shares = _as_lp(p), problem.shares if len(problem.shares) else 1.0
     MarginSolver(problem, should_stop).solve(2)  # It raises if the data is not separable.
-    A = problem.rows / np.abs(problem.rows).max()
+    A = lp.rows(problem.rows)
+    A = A / np.abs(A).max()
     gap, direction, dual = 1.0, np.zeros(problem.d), np.zeros(problem.n)
-    for w in _minimizers(A, problem.loss, p, should_stop):
-        u = unit(w, p)
+    for w in _minimizers(problem, A, lp.p, should_stop):
+        u = unit(w, lp.p)
         if (margins := A @ u).min() > 0:
-            weights = unit(margins**-2.0, 1)
-            lower = np.sqrt(weights).sum() ** 2 / norm(weights @ A, conjugate(p))
-            if (found := float(1 - lower / (1 / margins).sum())) < gap:
-                gap, direction, dual = max(found, 0.0), u, weights
+            weights = unit(shares * margins**-2.0, 1)
+            lower = np.sqrt(shares * weights).sum() ** 2 / norm(weights @ A, conjugate(lp.p))
+            if (found := float(1 - lower / (shares / margins).sum())) < gap:
+                gap, direction, dual = max(found, 0.0), lp.back(u), weights
         if gap < 1e-15 or (A @ w).min() > 1e12:
             break
     if not gap <= CERTIFIED_GAP:
@@ -109,4 +155,4 @@ def regularized_direction(
             "Bring the features to similar scales."
         )
     margin = float((problem.rows @ direction).min())
-    return Target(p, direction, margin, gap, dual, np.zeros(0, dtype=np.intp))
+    return Target(lp.p, direction, margin, gap, dual, np.zeros(0, dtype=np.intp))

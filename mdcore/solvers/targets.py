@@ -1,18 +1,35 @@
-"""Solves for the limit that theory predicts of a rule."""
+"""The limits that theory predicts of a rule, and their solvers."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 
+from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
-from mdcore.solvers.margin import Target, max_margin
-from mdcore.solvers.regularized import regularized_direction
-from mdcore.theory.limits import Limit
+from mdcore.solvers.margin import MarginSolver, Target
+from mdcore.solvers.regularized import least_reciprocals
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The max-margin direction of a norm, or its regularized direction under a polynomial tail."""
+
+    norm: Norm
+    regularized: bool = False
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is an ℓp max margin."""
+        return self.norm.plain and not self.regularized
+
+    @property
+    def name(self) -> str:
+        return f"{self.norm.name} {'regularized direction' if self.regularized else 'max margin'}"
 
 
 def solve_limit(
     problem: Problem, limit: Limit, should_stop: Callable[[], bool] | None = None
 ) -> Target:
     """Its direction has length 1 in the limit's norm."""
-    solve = regularized_direction if limit.regularized else max_margin
-    target = solve(limit.norm.rows(problem.X), problem.y, limit.norm.p, should_stop=should_stop)
-    return replace(target, direction=limit.norm.back(target.direction))
+    if limit.regularized:
+        return least_reciprocals(problem, limit.norm, should_stop)
+    return MarginSolver(problem, should_stop).solve(limit.norm)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from mdcore._util.progress import Report
 from mdcore.data.scaling import SCALINGS
 from mdcore.data.tables.reader import Table
 from mdcore.figures import sweeps
@@ -16,7 +17,7 @@ from mdcore.generalization.trials import Sweep
 from mdcore.scenes.errors import explain
 from mdcore.scenes.sources import TableData, Value
 from mdcore.scenes.uploads import Origin
-from mdcore.tasks import Report
+from mdcore.server import crowding
 from mdcore.ui import tab
 from mdcore.ui.stage import computed
 from mdcore.ui.text import plain
@@ -102,7 +103,7 @@ def _filling(
     name: str, inputs: object, label: str, sweep: Sweep[T], draw: Callable[[Sweep[T]], Any]
 ) -> None:
     def work(report: Report) -> Any:
-        return draw(sweep.run(report))
+        return draw(sweep.run(report, crowding.signal()))
 
     computed(name, inputs, label, work, partial(draw, sweep))
 

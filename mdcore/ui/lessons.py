@@ -18,7 +18,7 @@ from mdcore.server.progress import NO_ANSWER, Place, Progress
 from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.screen import Address
 from mdcore.server.workbench import Workbench
-from mdcore.ui import run_controls, sharing, stage, tab, views
+from mdcore.ui import run_controls, scene_settings, sharing, stage, tab, views
 from mdcore.ui.widgets import (
     bound,
     button,
@@ -223,7 +223,7 @@ def _step_size(bench: Workbench) -> None:
 
 def _start(bench: Workbench) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        run_controls.start(bench)
+        scene_settings.start(bench)
 
 
 _CONTROLS: dict[str, Callable[[Workbench], None]] = {

@@ -8,9 +8,10 @@ from mdcore.experiments import hinge
 from mdcore.experiments.starts import STARTS, from_several_starts
 from mdcore.figures.starts import starts_figures
 from mdcore.geometry.lp import unit
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.power import Potential
 from mdcore.server.shelf import digest
 from mdcore.server.workbench import Workbench
+from mdcore.theory.predictions import heads_for_a_fit
 from mdcore.ui.stage import computed
 from mdcore.ui.widgets import kept, number, segments
 
@@ -28,7 +29,11 @@ def several_starts(bench: Workbench) -> None:
         "grow without end, and the start becomes a vanishing part of them. **Change the start**: "
         "your path ends elsewhere on the left, but not on the right."
     )
-    potentials = {spec.label: Potential(spec.p, spec.beta) for spec in scene.runs}
+    potentials = {
+        spec.label: psi
+        for spec, rule in zip(scene.runs, scene.rules, strict=True)
+        if heads_for_a_fit(rule, problem) and (psi := rule.potential.power)
+    } or {"p = 2": Potential(2)}
     usual = min(potentials, key=lambda label: abs(potentials[label].beta - 2))
     label = kept(segments, "Run", bench.key("run"), usual, options=[*potentials], required=True)
     psi = potentials[label]

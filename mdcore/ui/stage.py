@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from mdcore._util.progress import Report
 from mdcore.server.chores import Chore, FigureChore
 from mdcore.server.feeds import Feed, Polled, Still
 from mdcore.server.helpers import Draw
 from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.workbench import Workbench
-from mdcore.tasks import Report
 from mdcore.ui import tab
 from mdcore.ui.component import mount
 from mdcore.ui.widgets import error_slot

@@ -8,6 +8,7 @@ import streamlit as st
 
 from mdcore.figures.pages import playground
 from mdcore.scenes import presets
+from mdcore.scenes.plugins import load_offered
 from mdcore.scenes.simulation import simulate
 from mdcore.scenes.warm import warm_up
 
@@ -16,6 +17,7 @@ from mdcore.scenes.warm import warm_up
 async def lifespan(app: object) -> AsyncIterator[None]:
     print("Starting. The first start compiles the loops, which takes half a minute.", flush=True)
     warm_up()
+    load_offered()
     playground(simulate(presets.opening()))
     gc.freeze()  # Full collections then skip the libraries, and pause no visitor.
     gc.set_threshold(10_000)  # A figure is thousands of short-lived lists.

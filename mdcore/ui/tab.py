@@ -13,7 +13,7 @@ from mdcore.server.desk import Desk, desks
 from mdcore.server.history import new_name
 from mdcore.server.screen import Screen
 from mdcore.server.shelf import AwayError
-from mdcore.tasks import reported
+from mdcore.server.tasks import reported
 from mdcore.ui import views
 from mdcore.ui.component import mount
 from mdcore.ui.text import plain

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mdcore.scenes.scene import Scene
-from mdcore.server.benches import page_of
+from mdcore.server.pages import PAGES, page_of
 from mdcore.server.workbench import Workbench
 from mdcore.ui import address, tab
 from mdcore.ui.widgets import error_slot
@@ -22,8 +22,8 @@ def follow_controls(bench: Workbench) -> None:
 
     def shown() -> object:
         draft = bench.draft
-        without = {"data": True, "runs": {"__all__": {"step_size"}}}
-        return draft.scene.model_dump(exclude=without), draft.details, bench.error  # type: ignore[arg-type]
+        runs = [run.filled(None) for run in draft.scene.runs]
+        return draft.scene.model_dump(exclude={"data", "runs"}), runs, draft.details, bench.error
 
     bench.desk.screen.watch(shown, shown())
 
@@ -39,6 +39,6 @@ def show_error(bench: Workbench) -> None:
 
 
 def open_on_its_page(page: tab.Tab, scene: Scene) -> None:
-    bench = page.desk.bench(page_of(scene))
+    bench = page.desk.bench(page_of(scene).name)
     bench.attempt(lambda: bench.open(scene))
-    page.turn_to("" if bench.name == "playground" else bench.name)
+    page.turn_to(PAGES[bench.name].address)

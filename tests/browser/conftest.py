@@ -1,11 +1,13 @@
 import pytest
 
-try:
+from tests.needs import excused
+
+if excused("playwright"):
+    collect_ignore_glob = ["*.py"]
+else:
     from benchmarks import harness
     from tests.browser import slow
     from tests.browser.actions import failures
-except ImportError:  # A bare training machine has no Playwright.
-    collect_ignore_glob = ["*.py"]
 
 
 @pytest.fixture(scope="package")

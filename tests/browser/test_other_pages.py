@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks import harness
 from mdcore.scenes import presets
-from mdcore.tasks import FAILED
+from mdcore.server.tasks import FAILED
 from tests.browser.actions import (
     choose,
     column,

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-import pytest
+from tests.needs import needs
 
 
 def test_a_pipe_with_a_windows_code_page_takes_greek():
@@ -12,6 +12,6 @@ def test_a_pipe_with_a_windows_code_page_takes_greek():
 
 
 def test_the_greeting_names_no_container():
-    startup = pytest.importorskip("mdcore.ui.startup")
+    startup = needs("mdcore.ui.startup")
     assert "http://localhost:8501/lab," in startup.greeting("0.0.0.0", 8501, "lab")
     assert startup.greeting("::1", 80, "").endswith("http://[::1]:80/")

@@ -3,6 +3,8 @@ import socket
 
 import pytest
 
+from tests.needs import needs
+
 
 @pytest.fixture
 def table(tmp_path):
@@ -74,8 +76,8 @@ def test_regression(mdcore, table):
 
 
 def test_reproduce(mdcore, tmp_path):
-    pytest.importorskip("matplotlib")
-    pytest.importorskip("pydantic")
+    needs("matplotlib")
+    needs("pydantic")
     code, out, _ = mdcore("reproduce", "figure-1", "--out", tmp_path / "new")
     assert (code, "Agrees" in out, (tmp_path / "new/figure-1-data.svg").exists()) == (0, True, True)
     code, _, error = mdcore("reproduce", "figure-5", "--out", tmp_path)

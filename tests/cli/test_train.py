@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests import pictures
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -51,7 +52,7 @@ def test_bad_input_exits_2_with_one_message(mdcore, options, message):
 
 
 def test_a_failed_download_is_never_replaced_by_other_data(mdcore, home):
-    pytest.importorskip("pooch")
+    needs("pooch")
     for command in (["train", "--dataset", "mnist"], ["data", "fetch", "mnist"]):
         code, out, err = mdcore(*command)
         assert (code, out) == (2, "")

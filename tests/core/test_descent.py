@@ -83,7 +83,17 @@ def test_chunks_and_company_change_no_digit():
 def test_history_is_log_spaced_and_measures_the_path():
     run = descend(OPENING_X, OPENING_Y, Potential(2), steps=1_234_567)
     history, u = run.history, max_margin(OPENING_X, OPENING_Y, 2).direction
-    assert [*history] == ["step", "log10_step", "phase", "log_loss", "norm", "margin", "bregman"]
+    assert [*history] == [
+        "step",
+        "log10_step",
+        "phase",
+        "log_loss",
+        "norm",
+        "margin",
+        "bregman",
+        "angle",
+        "margin_gap",
+    ]
     assert len(history) == len(run.path) < 200
     assert history.step.is_monotonic_increasing
     assert history.step.iloc[-1] == 1_234_567

@@ -5,7 +5,7 @@ import torch
 from mdcore import Descent, Potential, Problem, Rule, available_devices, descend, descend_many
 from mdcore._util import gpus
 from mdcore.engines import devices, split
-from mdcore.engines.engine_torch import TorchEngine
+from mdcore.engines.torch_engine import TorchEngine
 from tests.examples import OPENING_X, OPENING_Y, REFERENCE, distance, separable
 from tests.meta import LikeAGpu
 
@@ -21,7 +21,11 @@ MIXED = [
     Rule(Potential(2), "nmd", decay=0),
 ]
 CASES = [
-    *((loss, rules) for loss in ("exponential", "logistic") for rules in (PLAIN, MIXED)),
+    *(
+        (loss, rules)
+        for loss in ("exponential", "logistic", "polynomial")
+        for rules in (PLAIN, MIXED)
+    ),
     ("square", [*PLAIN, Rule(Potential(1.5, 2))]),
     ("hinge", PLAIN[:2]),
 ]
@@ -47,22 +51,31 @@ def test_torch_matches_the_compiled_loop(device, loss, rules):
     for until in (7, 600):
         batched.advance(until)
     assert_same(batched.runs(), compiled.runs())
-    assert all(run.warm_steps for run in batched.runs() if run.rule.warm_start)
+    warmed = [run.warm_steps for run in batched.runs() if run.rule.warm_start]
+    assert all(warmed) or loss == "polynomial"
 
 
 @on_each_device
-@pytest.mark.parametrize("loss", ["exponential", "logistic"])
-def test_torch_matches_the_reference_runs(device, loss):
-    for steps in (500, 3000):
+def test_torch_matches_the_reference_runs(device):
+    for loss, steps in sorted({(case["loss"], case["steps"]) for case in REFERENCE["runs"]}):
         cases = [c for c in REFERENCE["runs"] if (c["loss"], c["steps"]) == (loss, steps)]
         rules = [
             Rule(Potential(c["p"], c["beta"]), c["method"], c["step_size"], c["decay"])
             for c in cases
         ]
         settings = {"loss": loss, "steps": steps, "w0": REFERENCE["w0"], "device": device}
-        runs = descend_many(REFERENCE["X"], REFERENCE["y"], rules, **settings) if rules else []
+        runs = descend_many(REFERENCE["X"], REFERENCE["y"], rules, **settings)
         for run, case in zip(runs, cases, strict=True):
             np.testing.assert_allclose(run.weights, case["weights"], rtol=1e-9)
+
+
+@on_each_device
+@pytest.mark.parametrize("rules", [PLAIN, MIXED])
+def test_torch_matches_on_weighted_rows_far_into_the_logistic_tail(device, rules):
+    X, y = separable(0, 6, 20)
+    settings = {"loss": "logistic", "steps": 3000, "sample_weight": np.arange(6)}
+    runs = descend_many(X, y, rules, device=device, **settings)
+    assert_same(runs, descend_many(X, y, rules, **settings))
 
 
 @on_each_device
@@ -78,11 +91,9 @@ def test_one_run_diverges_and_the_batch_goes_on(device):
 @pytest.mark.parametrize(("loss", "rules"), CASES)
 def test_a_chunk_never_waits_for_the_device(device, loss, rules):
     """Meta tensors have no values, so any read by the host raises. CUDA has a mode for it."""
-    problem, w0 = Problem(OPENING_X, OPENING_Y, loss), np.zeros(2)
-    rules = [rule.resolve(problem, w0) for rule in rules]
-    engine = TorchEngine(
-        problem, [rule.power for rule in rules], w0, np.zeros((len(rules), 2)), device
-    )
+    problem, zeros = Problem(OPENING_X, OPENING_Y, loss), np.zeros((len(rules), 2))
+    powers = [rule.resolve(problem, zeros[0]).power for rule in rules]
+    engine = TorchEngine(problem, powers, zeros, zeros, device)
     state = engine.upload(range(len(rules)))
     set_mode = torch.cuda.set_sync_debug_mode if device == "cuda" else str
     set_mode("error")
@@ -99,7 +110,7 @@ def test_the_engine_keeps_to_its_device_and_reads_once_a_chunk(loss, rules):
     powers = [rule.resolve(problem, w0).power for rule in rules]
     for stops in ([1], [1, 2, 4]):
         with LikeAGpu() as gpu:
-            engine = TorchEngine(problem, powers, w0, np.zeros((len(rules), 2)), "meta")
+            engine = TorchEngine(problem, powers, *np.zeros((2, len(rules), 2)), "meta")
             path = engine.advance(np.array(stops), range(len(rules)))
         assert path.shape == (len(rules), len(stops), 2)
         reads.append(gpu.reads)
@@ -111,8 +122,8 @@ def test_a_table_shared_between_threads_gives_the_same_runs(monkeypatch, loss, r
     X, y = separable(1, 23, 40)
     whole = descend_many(X, y, rules, loss=loss, steps=200)
     monkeypatch.setattr(split, "_ENTRIES_A_THREAD", 1)
-    monkeypatch.setattr("mdcore.engines.split.CORES", 3)
-    assert len(split.lay_out(X, y)) == 3
+    monkeypatch.setattr(split, "core_count", lambda: 3)
+    assert len(split.lay_out(X, y, y)) == 3
     assert_same(descend_many(X, y, rules, loss=loss, steps=200), whole)
 
 

@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 
 from mdcore import NoExactFitError, Potential, closest_fit, descend, fast_forward
 from mdcore.data import samplers
+from mdcore.geometry.entropy import ExponentiatedGradient
+from mdcore.geometry.hyperbolic import Hyperbolic
+from mdcore.solvers.margin import UncertifiedError
 from tests.examples import distance
+from tests.needs import needs
 
 X, Y = samplers.teacher(4, 9, 3, 0)
 W0 = samplers.start(9, 0.5, 0)
@@ -27,7 +32,7 @@ def test_the_fit_meets_its_optimality_conditions(psi, w0, scale):
 
 @pytest.mark.parametrize("p", [1.1, 1.5, 3, 10])
 def test_the_fit_agrees_with_cvxpy(p):
-    cp = pytest.importorskip("cvxpy")
+    cp = needs("cvxpy")
     psi, w = Potential(p), cp.Variable(9)
     objective = cp.sum(cp.abs(w) ** p) / p - psi.mirror(W0) @ w
     cp.Problem(cp.Minimize(objective), [X @ w == Y]).solve()
@@ -72,3 +77,26 @@ def test_what_regression_lacks_is_explained():
     with pytest.raises(ValueError, match="N-MD divides by the loss"):
         descend(X, Y, Potential(2), "nmd", "square")
     assert descend(X, Y, Potential(2), loss="square", step_size=10).status == "diverged"
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("size", [1e-3, 1.0, 1e3])
+def test_the_hyperbolic_scale_moves_the_fit_from_least_l2_to_least_l1(seed, size):
+    random = np.random.RandomState(seed)
+    X, y = random.randn(8, 30), size * random.randn(8)
+    large, small = (closest_fit(X, y, Hyperbolic(s * size)).weights for s in (1e4, 1e-12))
+    assert large == pytest.approx(np.linalg.pinv(X) @ y, abs=1e-7 * size)
+    least = linprog(np.ones(60), A_eq=np.hstack([X, -X]), b_eq=y / size).fun * size
+    assert least * (1 - 1e-9) < np.abs(small).sum() < 1.01 * least
+    run = descend(X, y, Hyperbolic(0.02 * size), loss="square", steps=10**4)
+    assert run.status == "finished" and not run.loss_rose
+
+
+def test_exponentiated_gradient_multiplies_and_says_when_no_positive_weights_fit():
+    X, y, w = np.array([[1.0, 2.0, -1.0]]), np.array([3.0]), np.full(3, 1 / 3)
+    for _ in range(5):
+        w = w * np.exp(-0.01 * 2 * (X @ w - y) @ X)
+    run = descend(X, y, ExponentiatedGradient(), loss="square", step_size=0.01, steps=5)
+    assert run.weights == pytest.approx(w)
+    with pytest.raises(UncertifiedError, match="weights that this potential can reach"):
+        closest_fit([[1.0, 2.0]], [-3.0], ExponentiatedGradient())

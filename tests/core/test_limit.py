@@ -164,7 +164,7 @@ def test_p_10_with_beta_2_arrives_by_the_small_step_flow(step_size):
 @pytest.mark.parametrize("psi", [Mahalanobis([[2, 0.5], [0.5, 1]]), Hyperbolic(), Cosh()], ids=repr)
 def test_other_potentials_go_as_far_as_they_can(psi):
     far = limit(OPENING_X, OPENING_Y, psi)
-    best = max_margin(psi.norm.rows(OPENING_X), OPENING_Y, psi.norm.p).margin
+    best = max_margin(OPENING_X, OPENING_Y, psi.norm).margin
     assert far.history.margin.iloc[-1] > 0.999 * best
     assert (far.status == "stopped") == ("overflow" in far.cause) == (psi == Cosh())
 

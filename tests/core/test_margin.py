@@ -7,6 +7,7 @@ from scipy.optimize import linprog
 from mdcore import NotSeparableError, UncertifiedError, max_margin, read_table
 from mdcore.solvers import interior, margin
 from tests.examples import OPENING_X, OPENING_Y, REFERENCE, separable
+from tests.needs import needs
 
 NORMS = [1, 1.1, 2, 3, 10, math.inf]
 
@@ -31,7 +32,7 @@ def assert_certified(best, X, y, p, gap):
 def solver(request, monkeypatch):
     monkeypatch.setattr(margin, "_PLANE_ROWS", 0)
     if request.param == "cvxpy":
-        pytest.importorskip("cvxpy")
+        needs("cvxpy")
     else:
         monkeypatch.setattr(margin, "_CVXPY_ENTRIES", 0)
 
@@ -46,7 +47,7 @@ def test_random_data_is_certified(solver, p):
 
 @pytest.mark.parametrize("p", NORMS)
 def test_cvxpy_alone_solves_the_opening_scene(monkeypatch, p):
-    pytest.importorskip("cvxpy")
+    needs("cvxpy")
     monkeypatch.setattr(margin, "_PLANE_ROWS", 0)
     monkeypatch.setattr(interior, "iterates", None)
     assert_certified(max_margin(OPENING_X, OPENING_Y, p), OPENING_X, OPENING_Y, p, 1e-9)
@@ -153,7 +154,7 @@ def test_banknote_is_not_separable(real_tables, p):
 def test_the_closed_form_in_the_plane_agrees_with_the_general_solver(monkeypatch, p):
     boards = [separable(seed, 1 + seed, 2) for seed in range(30)]
     with monkeypatch.context() as patch:
-        patch.setattr(margin, "_cvxpy_answers", None)
+        patch.setattr(margin, "conic", None)
         patch.setattr(margin, "interior", None)
         closed = [max_margin(X, y, p) for X, y in boards]
     monkeypatch.setattr(margin, "_PLANE_ROWS", 0)

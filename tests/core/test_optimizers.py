@@ -19,8 +19,11 @@ from mdcore import (
     Rule,
     SteepestDescent,
 )
-from mdcore.theory.limits import Norm
+from mdcore.geometry.entrywise import Entrywise
+from mdcore.geometry.quadratic import Quadratic
+from mdcore.theory.predictions import predict
 from tests.examples import OPENING_W0, OPENING_X, OPENING_Y, distance, separable
+from tests.needs import needs
 
 X, Y = separable(0, 8, 12)
 A, W0 = Y[:, None] * X, np.linspace(-0.2, 0.3, 12)
@@ -33,7 +36,7 @@ def run(rule, steps, X=X, y=Y, **options):
 
 def share(found, norm):
     """The margin as a share of the largest, with the solver on plain ℓp data as the oracle."""
-    best = mdcore.max_margin(norm.rows(found.problem.X), found.problem.y, norm.p)
+    best = mdcore.max_margin(found.problem.X, found.problem.y, norm)
     return (found.problem.rows @ found.weights).min() / norm(found.weights) / best.margin
 
 
@@ -111,26 +114,26 @@ def test_chunks_company_and_resuming_change_no_digit():
 )
 def test_optimizers_reach_their_margin_and_no_other(rule, p, gap, loss):
     found = run(rule, 300_000, loss=loss)
-    assert rule.predict(found.problem.loss).limit.norm == Norm(p)
-    assert 1 - gap < share(found, Norm(p)) < 1 + 1e-9
-    assert share(found, Norm(1 if p > 1.5 else 3)) < 0.95
+    assert found.prediction.limit.norm == Entrywise(p)
+    assert 1 - gap < share(found, Entrywise(p)) < 1 + 1e-9
+    assert share(found, Entrywise(1 if p > 1.5 else 3)) < 0.95
 
 
 def test_adam_loses_its_bias_with_epsilon_and_survives_underflow():
     exact, usual = run(Adam(0), 10**6), run(Adam(1e-8), 10**6)
     assert exact.history.log_loss.iloc[-1] < -300 and exact.status == "finished"
-    assert share(usual, Norm(math.inf)) < share(exact, Norm(math.inf)) - 0.05
-    assert usual.rule.predict(usual.problem.loss).limit is None
+    assert share(usual, Entrywise(math.inf)) < share(exact, Entrywise(math.inf)) - 0.05
+    assert usual.prediction.limit is None
     assert run(Adam(0, 5.0), 10**5, [[1.0, 0.0]], [1]).weights[1] == 0  # 0/0, past e⁻³⁰⁰⁰
 
 
 @pytest.mark.parametrize(
     ("psi", "norm"),
     [
-        (Mahalanobis(P), Norm.quadratic(P)),
-        (Hyperbolic(), Norm(1)),
-        (Cosh(), Norm(math.inf)),
-        (CustomPotential(lambda w: w + w**3, cubic_root, 4), Norm(4)),
+        (Mahalanobis(P), Quadratic.of(P)),
+        (Hyperbolic(), Entrywise(1)),
+        (Cosh(), Entrywise(math.inf)),
+        (CustomPotential(lambda w: w + w**3, cubic_root, 4), Entrywise(4)),
     ],
     ids=["mahalanobis", "hyperbolic", "cosh", "custom"],
 )
@@ -146,7 +149,7 @@ def test_the_mahalanobis_target_meets_the_optimality_conditions():
     from mdcore.solvers.targets import solve_limit
 
     problem = Problem(X, Y)
-    best = solve_limit(problem, Rule(Mahalanobis(P)).predict(problem.loss).limit)
+    best = solve_limit(problem, predict(Rule(Mahalanobis(P)), problem).limit)
     assert best.direction @ P @ best.direction == pytest.approx(1)
     assert distance(best.dual @ A, best.margin * P @ best.direction) < 1e-5
 
@@ -172,12 +175,12 @@ def test_mini_batches_are_seeded_unbiased_and_reach_the_target():
     assert np.abs(run(rule, 50_000, np.eye(5), np.ones(5)).weights / 1e-8 - 1).max() < 0.04
     exact = batch(10**6, 2)
     assert distance(exact.weights, mdcore.fast_forward(batch(10**4, 2), 6).weights) < 0.02
-    assert share(mdcore.fast_forward(exact, 300), Norm(3)) > 0.998
+    assert share(mdcore.fast_forward(exact, 300), Entrywise(3)) > 0.998
 
 
 @pytest.mark.parametrize("p", [1.3, 2, 6])
 def test_the_polynomial_tail_leads_to_the_regularized_direction(p):
-    cp = pytest.importorskip("cvxpy")
+    cp = needs("cvxpy")
     u = cp.Variable(12)
     ball = [cp.pnorm(u, p, approx=False) <= 1]
     cp.Problem(cp.Minimize(cp.sum(cp.inv_pos(A @ u))), ball).solve(solver="CLARABEL")

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mdcore import Hyperbolic, Potential, Rule, descend, fast_forward
-from mdcore.theory import theory
+from mdcore.scenes.coverage import coverage
+from mdcore.theory.rates import bregman_rate, norm_rate
 from tests.examples import OPENING_X, OPENING_Y
 
 
@@ -26,24 +27,22 @@ from tests.examples import OPENING_X, OPENING_Y
 )
 def test_coverage(settings, covered, words):
     run = descend(**{"X": OPENING_X, "y": OPENING_Y, "psi": Potential(2), "steps": 1000} | settings)
-    coverage = theory.coverage(run, solvable=True)
-    assert (coverage.covered, words in coverage.note) == (covered, True), coverage.note
-    assert not theory.coverage(run, solvable=False).covered
+    found = coverage(run, solvable=True)
+    assert (found.covered, words in found.note) == (covered, True), found.note
+    assert not coverage(run, solvable=False).covered
 
 
 @pytest.mark.parametrize("p", [1.5, 2, 3])
 def test_runs_fall_at_least_as_fast_as_their_guide(p):
     run = fast_forward(descend(OPENING_X, OPENING_Y, Potential(p), steps=10**4), 100)
     late = run.history.query("log10_step >= 12")
-    ratio = late.bregman / 10 ** theory.bregman_rate(run.rule.power).log10(
-        late.log10_step.to_numpy()
-    )
+    ratio = late.bregman / 10 ** bregman_rate(run.rule.power).log10(late.log10_step.to_numpy())
     assert ratio.iloc[-1] < ratio.iloc[0]
 
 
 def test_no_guide_is_drawn_where_no_rate_is_proved():
-    assert theory.bregman_rate(Rule(Potential(3), "nmd", 1.0).power) is None
-    assert theory.norm_rate(Rule(Potential(1.5), "nmd", 1.0).power).log10(np.array(3.0)) == 3
+    assert bregman_rate(Rule(Potential(3), "nmd", 1.0).power) is None
+    assert norm_rate(Rule(Potential(1.5), "nmd", 1.0).power).log10(np.array(3.0)) == 3
 
 
 @pytest.mark.parametrize(
@@ -53,7 +52,7 @@ def test_no_guide_is_drawn_where_no_rate_is_proved():
 def test_the_counter_examples_to_corollary_19_fall_as_slowly_as_the_guide(rows, p, beta):
     far = fast_forward(descend(rows, [1, 1], Potential(p, beta), steps=10**4), 10_000)
     late = far.history.set_index("log10_step").bregman[[1000, 10_000]].to_numpy()
-    exponent = theory.bregman_rate(far.rule.power).exponent
+    exponent = bregman_rate(far.rule.power).exponent
     assert np.log10(late[1] / late[0]) == pytest.approx(exponent, abs=0.02)
     if p == 2:
         assert late[1] * (10_000 * np.log(10)) ** 2 == pytest.approx(

@@ -4,13 +4,17 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-pytest.importorskip("pooch")
+from mdcore.data.images.datasets import DATASETS
+from tests.needs import needs
+
+needs("pooch")
 from mdcore.data.image_store import load_images, stored
 from mdcore.data.images import downloads
-from mdcore.data.images.downloads import Source
+from mdcore.data.images.datasets import Source
 from tests import pictures
 
 CIFAR = pictures.made_up()
@@ -23,7 +27,7 @@ FIRST = next(iter(FILES))
 def hosts(mirror, monkeypatch, home):
     """Two hosts, /a and /b, of which only /b has the files."""
     sources = [Source(f"{mirror.address}/{host}", SUMS) for host in "ab"]
-    monkeypatch.setattr(downloads, "SOURCES", {"cifar10": sources})
+    monkeypatch.setitem(DATASETS, "cifar10", replace(DATASETS["cifar10"], sources=sources))
     monkeypatch.setattr(downloads, "PATIENCE", 0.5)
     monkeypatch.setattr(downloads, "RETRY_PAUSES", (0, 0))
     monkeypatch.delenv("MDCORE_MIRROR")

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from mdcore.cli.settings import overrides
-from mdcore.data.images import DATASETS
-from mdcore.deep.catalog import MODELS, build_model
+from mdcore.data.images.datasets import DATASETS
+from mdcore.deep.catalog import build_model
 from mdcore.deep.recipes import OVERRIDABLE, recipe
 
 
@@ -28,7 +28,7 @@ def test_parameter_counts(name, dataset, count):
 
 
 @pytest.mark.parametrize(
-    ("name", "dataset"), [(name, d) for name, model in MODELS.items() for d in model.datasets]
+    ("name", "dataset"), [(name, d) for d, spec in DATASETS.items() for name in spec.models]
 )
 def test_every_parameter_gets_a_gradient(name, dataset):
     model, (size, _, channels) = build_model(name, dataset, 7), DATASETS[dataset].shape

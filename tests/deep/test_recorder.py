@@ -3,7 +3,9 @@ import math
 import pytest
 import torch
 
-pytest.importorskip("pydantic")
+from tests.needs import needs
+
+needs("pydantic")
 from mdcore.deep.comparison import studies
 from mdcore.deep.recorder import Recorder
 from mdcore.deep.results import Result

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.importorskip("pydantic")
+from tests.needs import needs
+
+needs("pydantic")
 from mdcore.deep.comparison import Cell, Column, published_table, studies
 from mdcore.deep.recorded import published_accuracies, recorded_results
 from mdcore.deep.results import Result

@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-pytest.importorskip("pydantic")
-pytest.importorskip("matplotlib")
+from tests.needs import needs
+
+needs("pydantic")
+needs("matplotlib")
 
 from mdcore import Scene, descend
 from mdcore.experiments import paper

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("pydantic")
+from tests.needs import needs
+
+needs("pydantic")
 from mdcore import Scene, simulate
 from mdcore.figures import compare, high, plane
 from mdcore.figures.stage import classification

@@ -3,7 +3,9 @@ import json
 import numpy as np
 import pytest
 
-pytest.importorskip("pydantic")
+from tests.needs import needs
+
+needs("pydantic")
 
 from mdcore import simulate
 from mdcore.figures import high

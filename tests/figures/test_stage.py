@@ -4,13 +4,16 @@ import re
 import numpy as np
 import pytest
 
-go = pytest.importorskip("plotly.graph_objects")
+from tests.needs import needs
+
+go = needs("plotly.graph_objects")
 
 from mdcore import simulate
 from mdcore.figures import plane, style
 from mdcore.figures.stage import classification
 from mdcore.scenes import presets
-from mdcore.scenes.scene import RunSpec, Start
+from mdcore.scenes.run_spec import RunSpec
+from mdcore.scenes.scene import Start
 from mdcore.scenes.sources import Points
 
 RUNS = RunSpec(p=1.1), RunSpec(p=10), RunSpec(p=2, method="nmd")

@@ -1,5 +1,4 @@
 import contextlib
-import importlib.util
 import os
 import secrets
 import shutil
@@ -14,8 +13,9 @@ import pytest
 
 from mdcore.data.image_store import import_images
 from tests import pictures
+from tests.needs import excused
 
-if not importlib.util.find_spec("dbos"):  # A bare training machine.
+if excused("dbos"):
     collect_ignore_glob = ["*.py"]
 
 

@@ -3,13 +3,17 @@ import json
 import zlib
 
 import numpy as np
+import pandas as pd
 import pytest
 
-pytest.importorskip("pydantic")
+from tests.needs import needs
+
+needs("pydantic")
 
 from mdcore import Scene, simulate
 from mdcore.scenes import links, presets
-from mdcore.scenes.scene import RunSpec, Start
+from mdcore.scenes.run_spec import RunSpec
+from mdcore.scenes.scene import Start
 from mdcore.scenes.sources import PlaneSample, Points
 from tests.examples import SAMPLES
 
@@ -112,3 +116,27 @@ def test_bad_links_are_explained(token, message):
 def test_a_scene_too_large_for_a_link_has_none():
     X, y = PlaneSample(n=2000).arrays()
     assert links.to_token(presets.opening().edit(data=Points.of(X, y))) is None
+
+
+def test_a_run_keeps_its_own_step_size_through_edits_files_and_links():
+    scene = presets.opening().edit(runs=[{"p": 3, "step_size": 0.07}, {"p": 2}], log10_horizon=9)
+    for again in (Scene.from_json(scene.to_json()), links.from_token(links.to_token(scene))):
+        assert again == scene and again.version == 2
+        own, automatic = again.edit(intercept=True).runs
+        assert own.step_size == 0.07 and automatic.step_size < scene.runs[1].step_size
+    dumped = [run.model_dump() | {"p": 6} for run in scene.runs]
+    assert [run.own_step for run in scene.edit(runs=dumped).runs] == [0.07, None]
+    assert [r.step_size for r in scene.edit(runs=scene.runs, step_size=0.5).rules] == [0.07, 0.5]
+    shared = scene.edit(step_size=0.5)
+    assert [rule.step_size for rule in shared.rules] == [0.5, 0.5] and shared.version == 1
+
+
+def test_a_scene_of_arrays_or_of_a_data_frame():
+    frame = pd.DataFrame({"größe": [1.0, -2], 7: [0.5, 1]})
+    assert Scene.of(frame, [1, -1]).data == Points(
+        points=((1, 0.5, 1), (-2, 1, -1)), features=("größe", "7")
+    )
+    scene = Scene.of(np.eye(3), [0.5, 2, 3], loss="square", runs=[{"method": "exponentiated"}])
+    assert simulate(scene).runs[0].weights == pytest.approx([0.5, 2, 3])
+    with pytest.raises(ValueError, match=r"pass 2 \* y - 1"):
+        Scene.of(frame, [0, 1])

@@ -2,7 +2,9 @@ import math
 
 import pytest
 
-pytest.importorskip("pydantic")
+from tests.needs import needs
+
+needs("pydantic")
 from mdcore import simulate
 from mdcore.scenes import presets
 from mdcore.scenes.sources import Points

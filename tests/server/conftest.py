@@ -1,4 +1,4 @@
-import importlib.util
+from tests.needs import excused
 
-if not importlib.util.find_spec("streamlit"):  # A bare training machine.
+if excused("streamlit"):
     collect_ignore_glob = ["*.py"]

@@ -4,13 +4,13 @@ import random
 import numpy as np
 import pytest
 
-from mdcore import simulate, tasks
+from mdcore import simulate
 from mdcore.figures.pages import playground
 from mdcore.lessons.course import course
 from mdcore.scenes import presets
 from mdcore.scenes.sources import PlaneSample, TableData
 from mdcore.scenes.verdicts import verdicts
-from mdcore.server import history
+from mdcore.server import history, tasks
 from mdcore.server.chores import FigureChore
 from mdcore.server.feeds import Still, as_text
 from mdcore.server.progress import Progress

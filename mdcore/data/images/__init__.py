@@ -9,54 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util import checks
+from mdcore.data.images.datasets import DATASETS
 
 
 class OtherImagesError(ValueError):
     """Class folders that only the data set "folder" takes."""
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """Mean and standard deviation are by channel, on the scale 0–255."""
-
-    title: str
-    size: int
-    classes: tuple[str, ...]
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
-    counts: tuple[int, int]  # of training and test images
-    streamed: bool = False  # Its images stay in their files, and may have any size.
-    scaled_once: bool = False  # A run scales them all at its start, and holds them in memory.
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.size, self.size, len(self.mean)
-
-
-_OBJECTS = "airplane automobile bird cat deer dog frog horse ship truck"
-_PHOTOGRAPHS = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
-DATASETS = {
-    "cifar10": Dataset(
-        "CIFAR-10",
-        32,
-        tuple(_OBJECTS.split()),
-        (125.307, 122.961, 113.8575),
-        (51.5865, 50.847, 51.255),
-        (50_000, 10_000),
-    ),
-    "mnist": Dataset("MNIST", 28, tuple("0123456789"), (33.3285,), (78.5655,), (60_000, 10_000)),
-    "imagenet": Dataset(
-        "ImageNet",
-        224,
-        (),
-        *_PHOTOGRAPHS,
-        (1_281_167, 50_000),
-        streamed=True,
-    ),
-    "folder": Dataset(
-        "Your image folder", 32, (), *_PHOTOGRAPHS, (0, 0), streamed=True, scaled_once=True
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -131,7 +88,7 @@ class Images:
     @property
     def title(self) -> str:
         spec = DATASETS[self.dataset]
-        if self.dataset == "imagenet" and len(self.classes) == 1000:
+        if len(self.classes) == spec.unnamed_classes:
             return spec.title
         if self.classes != spec.classes:
             return f"{len(self.classes)} class folders"

@@ -9,7 +9,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from mdcore._util.notation import plural
-from mdcore.data.images import DATASETS, Images, OtherImagesError, Split
+from mdcore.data.images import Images, OtherImagesError, Split
+from mdcore.data.images.datasets import DATASETS
 from mdcore.data.images.listing import walk
 from mdcore.data.tables.sheet import listing
 

@@ -3,61 +3,15 @@
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from mdcore.data.images import DATASETS
-from mdcore.tasks import Report
+from mdcore._util.progress import Report
+from mdcore.data.images.datasets import DATASETS, Source
 
 PATIENCE = 30.0  # seconds of silence, or of crawling, before the next host is tried
 RETRY_PAUSES = (0.5, 2.0)  # seconds
 _CRAWL = 20_000  # bytes a second
-
-
-@dataclass(frozen=True)
-class Source:
-    """A host's folder, and the checksums of the files that make up the set there."""
-
-    address: str
-    files: dict[str, str]
-
-
-_MNIST = {
-    "train-images-idx3-ubyte.gz": "md5:f68b3c2dcbeaaa9fbdd348bbdeb94873",
-    "train-labels-idx1-ubyte.gz": "md5:d53e105ee54ea40749a09fcbcd1e9432",
-    "t10k-images-idx3-ubyte.gz": "md5:9fb629c4189551a2d022fa330f9573f3",
-    "t10k-labels-idx1-ubyte.gz": "md5:ec29112dd5afa0611ce80d1b7f02629c",
-}
-SOURCES = {
-    "cifar10": [
-        Source(
-            "https://huggingface.co/datasets/uoft-cs/cifar10/resolve/"
-            "0b2714987fa478483af9968de7c934580d0bb9a2/plain_text",
-            {
-                "train-00000-of-00001.parquet": (
-                    "sha256:8428b53a88a11ac374111006708df51469e315a22ac6d66470afd9c78d2ae883"
-                ),
-                "test-00000-of-00001.parquet": (
-                    "sha256:841389e6f2d64f28bf17310e430aebac20ec3ba611a3c5e231dc93c645ce84de"
-                ),
-            },
-        ),
-        # The original host comes last, as it is often slow.
-        Source(
-            "https://www.cs.toronto.edu/~kriz",
-            {
-                "cifar-10-binary.tar.gz": (
-                    "sha256:c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
-                )
-            },
-        ),
-    ],
-    "mnist": [
-        Source("https://ossci-datasets.s3.amazonaws.com/mnist", _MNIST),
-        Source("https://storage.googleapis.com/cvdf-datasets/mnist", _MNIST),
-    ],
-}
 
 
 class _Meter:
@@ -89,7 +43,7 @@ def download(dataset: str, folder: Path, progress: Report) -> Path:
 
     MDCORE_MIRROR names a server with the same files, to use in place of the public ones.
     """
-    sources, failures = SOURCES[dataset], []
+    sources, failures = [*DATASETS[dataset].sources], []
     if mirror := os.environ.get("MDCORE_MIRROR"):
         sources = [Source(mirror.rstrip("/"), source.files) for source in sources]
     for source in sources:

@@ -13,17 +13,22 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image
 
-from mdcore.data.images import DATASETS, Images, OtherImagesError, Split, class_folders
+from mdcore._util.progress import Report
+from mdcore.data.images import Images, OtherImagesError, Split, class_folders
+from mdcore.data.images.datasets import DATASETS
 from mdcore.data.images.listing import Listing, content, is_archive, list_files
 from mdcore.data.images.pixels import as_seen
-from mdcore.tasks import Report
 
 Reader: TypeAlias = Callable[[str, bytes], tuple[np.ndarray, Any]]
 
 _AGAIN = "Download or copy it again."
 _BATCHES = (*(f"data_batch_{index}" for index in range(1, 6)), "test_batch")
 _IDX = tuple(f"{s}-{k}-ubyte" for s in ("train", "t10k") for k in ("images-idx3", "labels-idx1"))
-_OWN_FORMAT = {"cifar10": "the official binary or Python archive", "mnist": "the four IDX files"}
+_OWN_FORMAT = {
+    "cifar": "the official binary or Python archive, ",
+    "idx": "the four IDX files, ",
+    None: "",
+}
 
 
 def read_images(dataset: str, path: Path, progress: Report) -> Images:
@@ -31,9 +36,9 @@ def read_images(dataset: str, path: Path, progress: Report) -> Images:
     files, spec = list_files(path), DATASETS[dataset]
     decoder = _Decoder(dataset, progress)
     classes, splits, notes = spec.classes, None, tuple[str, ...]()
-    if dataset == "mnist":
+    if spec.own_format == "idx":
         splits = _idx(files)
-    elif dataset == "cifar10":
+    elif spec.own_format == "cifar":
         splits = _batches(files, ".bin", _binary) or _batches(files, "", _pickled)
     splits = splits or _parquet(files, decoder)
     if not splits and any(name.suffix.lower() in class_folders.SUFFIXES for name in files):
@@ -59,9 +64,10 @@ def _archive_in(files: Listing, dataset: str, path: Path) -> Path:
         named = re.match(rf"{dataset}(?!\d)", re.sub(r"[-_ ]", "", name.name.lower()))
         if named and isinstance(file, Path) and is_archive(name.name):
             return file
+    spec = DATASETS[dataset]
     raise ValueError(
-        f"Found no {DATASETS[dataset].title} in {path}. Name a folder or an archive that holds "
-        f"{_OWN_FORMAT[dataset]}, train and test Parquet files, or {class_folders.LAYOUT}."
+        f"Found no {spec.title} in {path}. Name a folder or an archive that holds "
+        f"{_OWN_FORMAT[spec.own_format]}train and test Parquet files, or {class_folders.LAYOUT}."
     )
 
 

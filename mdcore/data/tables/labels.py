@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util.notation import plural
+from mdcore._util.progress import Report
 from mdcore.data.tables import roles
 from mdcore.data.tables.cells import Parser
 from mdcore.data.tables.formats import load_sheet
 from mdcore.data.tables.ids import as_id
 from mdcore.data.tables.sheet import Sheet, fold, listing, quote
-from mdcore.tasks import Report
 
 _KEY_COLUMNS = 10  # Ids are looked for among this many first columns.
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from mdcore._util.checks import Array
+from mdcore._util.progress import Report
 from mdcore.data.tables.reader import Table
-from mdcore.geometry.potentials import Potential
+from mdcore.geometry.power import Potential
 from mdcore.solvers.fit import NoExactFitError, closest_fit
 from mdcore.solvers.margin import NotSeparableError, UncertifiedError, max_margin
-from mdcore.tasks import Report
 
 
 def outlook(table: Table, intercept: bool, progress: Report) -> tuple[bool, str]:

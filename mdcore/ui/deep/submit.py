@@ -8,8 +8,10 @@ from typing import Any
 import streamlit as st
 
 from mdcore._util.notation import plural
+from mdcore._util.progress import Report
 from mdcore.data.image_store import fetch_images, stored
-from mdcore.data.images import DATASETS, DataRecord
+from mdcore.data.images import DataRecord
+from mdcore.data.images.datasets import DATASETS
 from mdcore.deep.catalog import model_title, models_for, offered_models
 from mdcore.deep.recipes import BASELINES, Settings, recipes_for
 from mdcore.jobs import supervisor
@@ -20,7 +22,6 @@ from mdcore.jobs.sweeps import SIX, classroom_sweep, table_12
 from mdcore.rules.mirror import METHODS
 from mdcore.server.chores import Chore
 from mdcore.server.jobs_feed import change, job_queue
-from mdcore.tasks import Report
 from mdcore.ui import tab
 from mdcore.ui.stage import in_background, live_caption
 from mdcore.ui.text import plain

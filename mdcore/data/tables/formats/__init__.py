@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias
 
 from mdcore._util import checks
+from mdcore._util.progress import Report
 from mdcore.data.tables.formats import arff, arrays, delimited, libsvm, workbooks
 from mdcore.data.tables.formats.guards import guarded
 from mdcore.data.tables.grid import Reading
 from mdcore.data.tables.sheet import Sheet, check_size
 from mdcore.data.tables.transposing import transposed
-from mdcore.tasks import Report
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mdcore._util.progress import Report
 from mdcore.data.tables.grid import Reading, Row, read_grid
 from mdcore.data.tables.sheet import MOST_COLUMNS, Sheet, check_size, quote
-from mdcore.tasks import Report
 
 _BEGINNING = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)

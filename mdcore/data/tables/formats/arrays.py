@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from mdcore._util.notation import plural
+from mdcore._util.progress import Report
 from mdcore.data.tables.cells import Parser
 from mdcore.data.tables.formats.guards import unpacked_size, unpacking
 from mdcore.data.tables.grid import Reading
 from mdcore.data.tables.sheet import Sheet, check_size, listing
-from mdcore.tasks import Report
 
 
 def read_parquet(file: IO[bytes], reading: Reading, progress: Report) -> Sheet:

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from mdcore._util.progress import Report
 from mdcore.data.tables.cells import looks_numeric
 from mdcore.data.tables.grid import Grid, Reading, Row
 from mdcore.data.tables.sheet import DASHES, MISSING, MOST_COLUMNS, Mask, Sheet, check_size
-from mdcore.tasks import Report
 
 _SEPARATORS = "\t;,| "
 _SNIFFED_ROWS, _SNIFFED_BYTES = 40, 5_000

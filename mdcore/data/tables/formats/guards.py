@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
-from mdcore.cores import ONE_THREAD
+from mdcore._util.cores import ONE_THREAD
+from mdcore._util.progress import Report
 from mdcore.data.tables.cells import Parser
 from mdcore.data.tables.sheet import Allowance, allowance, too_large_to_share, within
-from mdcore.tasks import Report
 
 T = TypeVar("T")
 _ROOM = 70_000_000  # bytes, beside the 120 MB of a process with its libraries

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mdcore._util.progress import Report
 from mdcore.data.tables.sheet import MOST_COLUMNS, Sheet, check_size, quote
-from mdcore.tasks import Report
 
 _ROW = re.compile(rb"\s*[-+]?[\d.,eE+-]+(\s+qid:\d+)?(\s+\d+:[^\s:]+)*+\s*")
 _BLOCK = 2**20  # bytes

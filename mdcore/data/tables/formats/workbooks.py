@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import IO, Any, TypeAlias
 
+from mdcore._util.progress import Report
 from mdcore.data.tables.formats.guards import unpacked_size, unpacking
 from mdcore.data.tables.grid import Reading, Row, read_grid
 from mdcore.data.tables.sheet import Sheet, check_size, fold, listing, quote
-from mdcore.tasks import Report
 
 Merge: TypeAlias = tuple[int, int, int, int]  # first and last row from 1, then columns from 0
 

@@ -1,6 +1,6 @@
 import itertools
 
-from mdcore.tasks import Task
+from mdcore.server.tasks import Task
 
 
 def test_a_task_gives_its_result_or_its_error():

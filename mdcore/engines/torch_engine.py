@@ -4,7 +4,7 @@ Within a chunk the host never reads from the device. A rule that overflows is fr
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from mdcore._util.checks import Array
-from mdcore.engines.kernel import LARGEST_WEIGHT, WARMING
-from mdcore.objectives.losses import EXPONENTIAL, KINK, LOGISTIC, POLYNOMIAL, SQUARE
-from mdcore.objectives.problem import Problem
-from mdcore.rules.mirror import PowerRule
+from mdcore.engines.kernel import WARMING
+from mdcore.objectives.problem import LARGEST_WEIGHT, Problem
+from mdcore.rules.rule import PowerRule
 
 
 class State(NamedTuple):
@@ -33,11 +32,12 @@ class TorchEngine:
         self, problem: Problem, rules: Sequence[PowerRule], w0: Array, z0: Array, device: str
     ) -> None:
         self._device, self._problem = torch.device(device), problem
-        self.z, self.w = z0.copy(), np.tile(w0, (len(rules), 1))
+        self.z, self.w = z0.copy(), w0.copy()
         self.steps = np.zeros(len(rules), dtype=np.int64)
         self.switched = np.array([WARMING if rule.warm_start else 0 for rule in rules])
-        self.memory = np.zeros((len(rules), 0, 0))
+        self.memory: list[Any] = [None] * len(rules)
         self._rows, self._aims = self._put(problem.rows), self._put(problem.aims)
+        self._shares = self._put(problem.shares) if len(problem.shares) else None
         table = [(r.psi.p, r.psi.q, r.psi.beta, r.eta, r.decay, r.normalized) for r in rules]
         columns = self._put(np.array(table, dtype=np.float64)).split(1, dim=1)
         p, self._q, beta, self._eta, self._decay, normalized = columns
@@ -77,9 +77,11 @@ class TorchEngine:
 
     def _step(self, state: State) -> State:
         margins = torch.addmm(self._aims, state.w, self._rows.T, beta=-1)
-        switched, rate = state.switched, self._eta / self._problem.divisor
+        loss, switched, rate = self._problem.loss, state.switched, self._eta / self._problem.divisor
         if self._any_normalized:
-            log_values, log_pulls = self._logarithms(margins)
+            log_values, log_pulls = loss.log_value(margins, torch), loss.log_pull(margins, torch)
+            if self._shares is not None:
+                log_values = log_values + self._shares.log()
             log_total = torch.logsumexp(log_values, dim=1, keepdim=True)
             warmed = (switched == WARMING) & (log_total <= np.log(0.5))
             switched = torch.where(warmed, state.steps, switched)
@@ -88,32 +90,14 @@ class TorchEngine:
             rate = torch.where(normalize, decayed, rate)
             pulls = torch.exp(log_pulls - torch.where(normalize, log_total, 0.0))
         else:
-            pulls = self._pulls(margins)
+            pulls = loss.pull(margins, torch)
+        if self._shares is not None:
+            pulls = pulls * self._shares
         z = torch.addcmul(state.z, rate, pulls @ self._rows)
         w = self._inverse(z)
         alive = state.alive & (w.abs().sum(dim=1, keepdim=True) < LARGEST_WEIGHT)
         z, w = torch.where(alive, z, state.z), torch.where(alive, w, state.w)
         return State(z, w, state.steps + alive, switched, alive)
-
-    def _pulls(self, margins: Tensor) -> Tensor:
-        """−ℓ′ at each margin."""
-        code = self._problem.loss.code
-        if code == EXPONENTIAL:
-            return torch.exp(-margins)
-        if code == LOGISTIC:
-            return torch.sigmoid(-margins)
-        if code == POLYNOMIAL:
-            return (1 + margins.clamp_min(0)) ** -2
-        return -2 * margins if code == SQUARE else (margins < KINK).to(margins.dtype)
-
-    def _logarithms(self, margins: Tensor) -> tuple[Tensor, Tensor]:
-        """log ℓ and log(−ℓ′), for the losses that N-MD takes."""
-        if self._problem.loss.code == EXPONENTIAL:
-            return (-margins,) * 2
-        if self._problem.loss.code == POLYNOMIAL:
-            return -margins.sign() * margins.abs().log1p(), -2 * margins.clamp_min(0).log1p()
-        values = -torch.nn.functional.logsigmoid(margins)
-        return torch.where(margins > 40, -margins, values.log()), -margins - values
 
     def _inverse(self, z: Tensor) -> Tensor:
         size = z.abs()

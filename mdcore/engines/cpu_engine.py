@@ -1,4 +1,4 @@
-"""The CPU engine: the compiled loop, with a thread for each rule or each part of a large table."""
+"""The CPU engine: the compiled loops, with a thread for each rule or each part of a large table."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util.checks import Array
+from mdcore._util.cores import core_count
 from mdcore.engines import general_loop, kernel, split
 from mdcore.objectives.problem import Problem
-from mdcore.rules.mirror import UpdateRule
+from mdcore.rules.rule import UpdateRule
 
 _WORTH_A_THREAD = 0.01  # seconds
+_PYTHON_STEP = 2e-5  # seconds
 
 
 class CpuEngine:
@@ -19,28 +21,40 @@ class CpuEngine:
 
     def __init__(self, problem: Problem, rules: Sequence[UpdateRule], w0: Array, z0: Array) -> None:
         self._problem, self._rules = problem, rules
-        self.z, self.w = z0.copy(), np.tile(w0, (len(rules), 1))
+        self.z, self.w = z0.copy(), w0.copy()
         self.steps = np.zeros(len(rules), dtype=np.int64)
-        self._powers = [rule.power for rule in rules]
+        self.memory = [rule.memory(start) for rule, start in zip(rules, w0, strict=True)]
+        self._powers = [rule.power if problem.model.linear else None for rule in rules]
         self.switched = np.array(
             [kernel.WARMING if r and r.warm_start else 0 for r in self._powers]
         )
-        self.memory = np.zeros(
-            (len(rules), general_loop.MEMORY_ROWS * (not all(self._powers)), problem.d)
-        )
-        # A column of zeros never moves in z, but under β ≠ p it still counts in the norm.
+        self._pieces = {
+            k: general_loop.Pieces.of(problem.model, rule)
+            for k, rule in enumerate(rules)
+            if not self._powers[k]
+        }
+        self._seconds, self._threads = 0.0, min(len(rules), core_count())
+        if any(self._powers):
+            self._lay_out()
+        if self._pieces:
+            size = w0.shape[1]
+            self._seconds = 1e-9 * (300 + (problem.n + 10) * size + problem.d**2 / 10)
+        if not all(pieces.is_compiled for pieces in self._pieces.values()):
+            self._seconds += _PYTHON_STEP
+
+    def _lay_out(self) -> None:
+        """A column of zeros never moves in z, but under β ≠ p it still counts in the norm."""
+        problem = self._problem
         used = problem.rows.any(axis=0)
         self._columns = np.arange(problem.d)
         if used.any() and all(r.psi.p == r.psi.beta for r in self._powers if r):
             self._columns = np.flatnonzero(used)
         rows = problem.rows if len(self._columns) == problem.d else problem.rows[:, self._columns]
-        self._parts = split.lay_out(rows, problem.aims)
+        self._parts = split.lay_out(rows, problem.aims, problem.shares)
         entries = sum(map(split.entries, self._parts))
         self._seconds = 1e-9 * (100 + 0.5 * entries + 3 * problem.n + 6 * problem.d)
         self._seconds /= len(self._parts)
-        if not all(self._powers):
-            self._seconds = 1e-9 * (300 + problem.rows.size + 10 * problem.d + problem.d**2 / 10)
-        self._threads = min(len(rules), max(1, split.CORES // len(self._parts)))
+        self._threads = min(self._threads, max(1, core_count() // len(self._parts)))
 
     @property
     def seconds_per_step(self) -> float:
@@ -62,15 +76,14 @@ class CpuEngine:
     def _advance_one(self, k: int, stops: NDArray[np.int64], path: Array) -> None:
         problem, rule = self._problem, self._powers[k]
         if rule is None:
-            other, own = self._rules[k], (self.z[k], self.w[k], self.memory[k])
-            code = other.code(), other.potential.code()
+            own, step = (self.z[k], self.w[k], self.memory[k]), int(self.steps[k])
             self.steps[k] = general_loop.take_steps(
-                problem, *code, other.batch, int(self.steps[k]), stops, own, path
+                problem, self._rules[k], self._pieces[k], step, stops, own, path
             )
             return
         columns, width, psi = self._columns, len(self._columns), rule.psi
         settings = kernel.Settings(
-            problem.loss.code,
+            problem.loss.code(),
             psi.p,
             psi.beta,
             rule.eta,

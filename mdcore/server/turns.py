@@ -10,7 +10,8 @@ from collections import deque
 from collections.abc import Callable
 from itertools import islice
 
-from mdcore.cores import REST, core_count, crowd, crowded
+from mdcore._util.cores import core_count
+from mdcore.server.crowding import REST, crowd, crowded
 
 _SHORT = 0.5  # seconds of computing, after which work counts as long
 _SLICE = 0.25  # how long that computes before the next in line may

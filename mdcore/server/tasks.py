@@ -4,13 +4,13 @@ import contextvars
 import logging
 import time
 from collections.abc import Callable
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, TypeVar
 
-from mdcore.cores import crowded
-from mdcore.turns import Work
+from mdcore._util.progress import Report
+from mdcore.server.crowding import crowded
+from mdcore.server.turns import Work
 
 T = TypeVar("T")
-Report: TypeAlias = Callable[[float], None]
 FAILED = "Something went wrong on the server, and its log says what. Your work is kept."
 
 

@@ -1,0 +1,59 @@
+"""Jobs spread over the cores, in processes of low priority that all callers share."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import TypeAlias, TypeVar
+
+from mdcore._util.cores import ONE_THREAD, core_count
+
+T = TypeVar("T")
+Rest: TypeAlias = Callable[[], object]
+_IDLE = 30  # seconds after which a process ends
+_rest: Rest | None = None  # set only in a process of the pool
+
+
+def give_way() -> bool:
+    """A job calls this often. It returns False, so it can serve as a `should_stop`."""
+    if _rest:
+        _rest()
+    return False
+
+
+def _begin(rest: Rest | None) -> None:
+    global _rest
+    _rest = rest
+    if hasattr(os, "nice"):
+        os.nice(19)
+
+
+def spread(
+    jobs: Sequence[Callable[[], T]], pulse: Callable[[], object], rest: Rest | None = None
+) -> Iterator[tuple[int, T]]:
+    """Each job's index and result, as they finish. `pulse` is called often, and may raise.
+
+    A caller has at most one job for each core under way, so that callers take turns.
+    The processes call `rest` whenever a job gives way.
+    """
+    from loky import get_reusable_executor
+
+    cores, waiting = core_count(), list(enumerate(jobs))[::-1]
+    running: dict[Future[T], int] = {}
+    try:
+        while waiting or running:
+            pulse()
+            while waiting and len(running) < cores:
+                pool = get_reusable_executor(
+                    cores,
+                    timeout=_IDLE,
+                    initializer=_begin,
+                    initargs=(rest,),
+                    env=ONE_THREAD,
+                )
+                index, job = waiting.pop()
+                running[pool.submit(job)] = index
+            for future in wait(running, 0.2, FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+    finally:
+        for future in running:
+            future.cancel()

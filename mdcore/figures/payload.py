@@ -1,0 +1,138 @@
+"""What the server sends to the stage, as assets/stage reads it. Keys are spelled as they are there.
+
+`Numbers` are nested lists, with None where a value is not finite. Whatever has one entry for each
+row of a run's history moves with the scrubber.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NotRequired, Required, TypeAlias, TypedDict
+
+Numbers: TypeAlias = Any
+ShapeKind: TypeAlias = Literal[
+    "line", "band", "path", "trail", "polygon", "rings", "bars", "marks", "column"
+]
+
+
+class Geometry(TypedDict, total=False):
+    line: Numbers  # (a₁, a₂, c) for a·x + c = 0, with class +1 above
+    points: Numbers
+    rows: Numbers  # a line, a point or the bars for each row of its run
+    heights: Numbers  # of marks
+    at: float  # the x of a column
+    base: float  # the y of bars
+    margin: float  # half the width of a band
+    radius: float
+    width: float
+    fill: float  # an opacity
+    solo: bool  # shown for one run at a time: the one singled out, or else the lead
+
+
+class Shape(Geometry, total=False):
+    kind: Required[ShapeKind]
+    color: Required[str]
+    dash: Required[Sequence[int]]
+    run: Required[int | None]
+    tip: Required[str]
+    mark: str  # its name on its line
+    sides: bool  # whether the two sides of a line are tinted
+    target: bool  # It follows a dragged point.
+
+
+class Row(TypedDict, total=False):
+    cells: Required[list[Any]]  # each a text, a number, or one for each row of its run
+    run: int
+    label: str  # in place of a run
+    competes: bool  # for the mark on each column's smallest
+    largest: bool  # Its own largest is marked.
+
+
+class Panel(TypedDict, total=False):
+    kind: Required[Literal["plane", "chart", "table", "words", "sheet", "files"]]
+    name: Required[str]
+    title: str
+    reading: str
+    span: int  # its width on a large screen, in twelfths
+    moves: bool  # whether it needs the player; by default it does
+    # plane
+    axes: Sequence[str]
+    extent: Sequence[float]  # left, right, bottom and top
+    shapes: list[Shape]
+    points: Numbers  # (x₁, x₂, label)
+    classes: Sequence[str]
+    ticks: Sequence[Sequence[tuple[float, str]] | None]  # for x and for y
+    hover: str
+    stretch: bool  # The axes have scales of their own.
+    keyed: bool  # It has a legend.
+    editable: bool
+    mostPoints: int | None
+    showsTargets: bool
+    aim: bool  # Dragging turns the visitor's own line.
+    # chart
+    figure: dict[str, Any]  # Plotly's
+    summary: str
+    height: int
+    timeless: bool
+    # table and sheet
+    columns: list[str]
+    rows: Sequence[Row] | list[list[dict[str, str]]]
+    phase: bool  # It says whether each run is at exact steps or in the flow.
+    wide: list[int]  # the columns that hold words
+    # words and files
+    lines: list[dict[str, str]]
+    files: list[dict[str, str]]
+
+
+class Key(TypedDict):
+    label: str
+    color: str
+    dash: Sequence[int]
+    mark: str
+
+
+class Track(Key):
+    """A run in time."""
+
+    at: Numbers  # each row's place on the timeline
+    times: list[str]
+    exactRows: int
+    smallStepRows: int
+    hold: str  # what is said of it past its end
+    note: str
+
+
+class Card(Key):
+    verdict: str | None
+    headline: str
+    ball: float | None  # the p of its unit ball
+
+
+class Offer(TypedDict):
+    label: str
+    changes: dict[str, str | None]  # as texts, since JSON has no infinity
+
+
+class Message(TypedDict):
+    level: Literal["hint", "warning"]
+    text: str
+    remedy: Offer | None
+    forAll: NotRequired[bool]
+
+
+class Scrubber(TypedDict):
+    at: Numbers
+    times: Numbers  # log₁₀ t
+    labels: list[str]
+    end: float
+    flowFrom: float | None
+    ticks: list[tuple[float, str]]
+
+
+class Stage(TypedDict, total=False):
+    runs: Required[list[Track]]
+    panels: Required[Sequence[Panel]]
+    messages: Required[list[Message]]
+    timeline: Scrubber | None
+    cards: list[Card]
+    lead: int
+    key: list[Key]  # the legend of a stage with no player
+    lesson: bool

@@ -1,0 +1,81 @@
+"""The ℓp norm of the weights' entries."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from mdcore._util import checks
+from mdcore._util.checks import Array
+from mdcore._util.pieces import Code, piece
+from mdcore.geometry import lp
+from mdcore.geometry.compiled_maps import absolute_sum, norm_gradient
+from mdcore.geometry.norm import Lp, Norm
+
+
+@piece
+def _round(numbers: Array, z: Array, out: Array) -> None:
+    norm_gradient(z, numbers[0], numbers[1], numbers[2], out)
+
+
+@piece
+def _cornered(numbers: Array, z: Array, out: Array) -> None:
+    q, top = numbers[0], 0
+    for j in range(len(z)):
+        top = j if abs(z[j]) > abs(z[top]) else top
+    size = (numbers[2] * (absolute_sum(z) if q == 1 else abs(z[top]))) ** numbers[1]
+    for j in range(len(z)):
+        out[j] = math.copysign(size, z[j]) if z[j] != 0 and (q == 1 or j == top) else 0.0
+
+
+@dataclass(frozen=True)
+class Entrywise(Norm):
+    """‖w‖ₚ = (Σ|wⱼ|ᵖ)^(1/p). Wherever a norm is accepted, a number p means this.
+
+    Args:
+        p: From 1 to `math.inf`.
+    """
+
+    p: float
+    plain = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "p", exponent(self.p))
+
+    @property
+    def name(self) -> str:
+        return "ℓ∞" if self.p == math.inf else f"ℓ{self.p:g}"
+
+    def __call__(self, w: ArrayLike) -> Array:
+        return lp.norm(w, self.p)
+
+    def dual(self, z: ArrayLike) -> Array:
+        return lp.norm(z, lp.conjugate(self.p))
+
+    def gradient(self, w: ArrayLike) -> Array:
+        return lp.duality_map(w, self.p) if self.smooth else lp.steepest(w, lp.conjugate(self.p))
+
+    def steepest(self, z: ArrayLike) -> Array:
+        return lp.steepest(z, self.p)
+
+    def as_cvxpy(self, w: Any) -> Any:
+        import cvxpy
+
+        return cvxpy.pnorm(w, self.p, approx=False)
+
+    def code(self, degree: float, factor: float) -> Code:
+        return Code.of(_round if self.smooth else _cornered, lp.conjugate(self.p), degree, factor)
+
+    @property
+    def lp(self) -> Lp:
+        return Lp(self.p)
+
+
+def exponent(p: object) -> float:
+    """A checked p from 1 to ∞."""
+    return math.inf if p == math.inf else checks.number("p", p, least=1)
+
+
+def as_norm(p: float | Norm) -> Norm:
+    return p if isinstance(p, Norm) else Entrywise(p)

@@ -1,0 +1,80 @@
+"""What mirror descent needs of a potential ψ, whose gradient is the mirror map."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mdcore._util.checks import Array
+from mdcore._util.pieces import Code
+from mdcore.geometry.norm import Norm
+
+if TYPE_CHECKING:
+    from mdcore.geometry.power import Potential
+
+_NODES = 48  # of the quadrature for a potential whose value is not known
+
+
+class MirrorMap(ABC):
+    """Every method acts along the last axis, so it takes one vector or a whole path."""
+
+    source = ""  # who proved that MD reaches the max margin in `norm`; "" if nobody has
+    flow_only = False  # whether they proved it of the mirror flow, and not of steps
+    homogeneous = False  # a power of its norm, as Theorem 13 assumes
+    beta = 2.0  # the power of its norm in which directions are compared
+
+    @property
+    @abstractmethod
+    def norm(self) -> Norm:
+        """The norm in which its runs are measured."""
+
+    @abstractmethod
+    def mirror(self, w: ArrayLike) -> Array:
+        """z = ∇ψ(w)."""
+
+    @abstractmethod
+    def inverse(self, z: ArrayLike) -> Array:
+        """The w whose mirror image is z."""
+
+    @property
+    def title(self) -> str:
+        return type(self).__name__
+
+    @property
+    def power(self) -> "Potential | None":
+        """Itself, if it is a power of an ℓp norm. Those have a faster loop, flow and solver."""
+        return None
+
+    def code(self) -> Code:
+        """`inverse` for the loop. Compile it for speed."""
+        return Code.of(lambda numbers, z, w: np.copyto(w, self.inverse(z)))
+
+    def start(self, w0: Array) -> Array:
+        """Where a run begins when it is given w0. Raises a ValueError if it cannot."""
+        return w0
+
+    def bregman(self, u: ArrayLike, v: ArrayLike) -> Array:
+        """D_ψ(u, v) = ψ(u) − ψ(v) − ∇ψ(v)·(u − v)."""
+        u, v = np.broadcast_arrays(np.asarray(u, float), np.asarray(v, float))
+        nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+        z = self.mirror(v)
+        slopes = [(self.mirror(v + (s + 1) / 2 * (u - v)) - z) * (u - v) for s in nodes]
+        return np.maximum(np.tensordot(weights / 2, slopes, 1).sum(axis=-1), 0.0)
+
+    def direction_divergence(self, u: ArrayLike, w: ArrayLike) -> Array:
+        """D_ψ between the directions of u and w: 0 when w points along u, and β at w = 0."""
+        return self.beta / 2 * self.norm.divergence(u, w)
+
+
+class Valued(MirrorMap):
+    """A potential whose value has a formula, which gives its divergence exactly."""
+
+    @abstractmethod
+    def value(self, w: ArrayLike) -> Array:
+        """ψ(w)."""
+
+    def bregman(self, u: ArrayLike, v: ArrayLike) -> Array:
+        """D_ψ(u, v) = ψ(u) − ψ(v) − ∇ψ(v)·(u − v)."""
+        tangent = self.value(v) + (self.mirror(v) * np.subtract(u, v)).sum(axis=-1)
+        return np.maximum(self.value(u) - tangent, 0.0)

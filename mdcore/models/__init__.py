@@ -1,0 +1,1 @@
+"""Models: how parameters give each point its score."""

@@ -1,0 +1,69 @@
+"""Adam, with moments that survive the loss's underflow."""
+
+import math
+from dataclasses import dataclass
+
+from mdcore._util import checks
+from mdcore._util.checks import Array
+from mdcore._util.pieces import Code, piece
+from mdcore.geometry.entrywise import Entrywise
+from mdcore.geometry.norm import Norm
+from mdcore.rules.rule import Optimizer
+
+
+@piece
+def _move(
+    numbers: Array, t: int, rate: float, g: Array, log_loss: float, z: Array, memory: Array
+) -> float:
+    epsilon, beta1, beta2 = numbers[0], numbers[1], numbers[2]
+    # The moments are kept in units of e^scale, which follows L down as fast as they forget.
+    m, v, old = memory[0], memory[1], memory[2, 0] if t else log_loss
+    scale = memory[2, 0] = max(log_loss, old + math.log(max(beta1, math.sqrt(beta2), 1e-100)))
+    kept, new = math.exp(old - scale), math.exp(log_loss - scale)
+    floor = math.exp(math.log(epsilon) - scale) if epsilon else 0.0
+    unbias = 1 / (1 - beta2 ** (t + 1.0))
+    for j in range(len(g)):
+        m[j] = beta1 * kept * m[j] + (1 - beta1) * new * g[j]
+        v[j] = beta2 * kept**2 * v[j] + (1 - beta2) * (new * g[j]) ** 2
+        size = math.sqrt(v[j] * unbias) + floor
+        g[j] = m[j] / size if size > 0 else 0.0
+    return rate / (1 - beta1 ** (t + 1.0))
+
+
+@dataclass(frozen=True)
+class Adam(Optimizer):
+    """Adam (Kingma and Ba, 2015) with the step size η/√(1 + t), where 0/0 is 0.
+
+    On whole batches at ε = 0 it reaches the ℓ∞ max margin (Zhang et al., 2024). With ε > 0 the
+    gradient soon falls below ε, and that bias is lost. It is lost on mini-batches too (Baek, Song
+    and Yun, 2025). It takes `schedule`, `batch_size`, `order` and `seed`, which `Rule` describes.
+
+    Args:
+        epsilon: ε, which is added to the root of the second moment.
+        step_size: η. None picks one that changes no margin by more than about 1.
+        betas: How much of each moment a step keeps. At the usual β₂ = 0.999, reaching the margin
+            takes about ten times as long.
+    """
+
+    epsilon: float = 1e-8
+    step_size: float | None = None
+    betas: tuple[float, float] = (0.9, 0.99)
+    fading, memory_rows = 1.0, 3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.number("epsilon", self.epsilon, least=0)
+        betas = checks.finite_array("betas", self.betas, ndim=1)
+        if len(betas) != 2 or not 0 <= betas.min() <= betas.max() < 1:
+            raise ValueError(f"betas must be two numbers from 0 to below 1, not {self.betas!r}.")
+
+    @property
+    def label(self) -> str:
+        return f"Adam, ε = {self.epsilon:g}"
+
+    @property
+    def norm(self) -> Norm:
+        return Entrywise(math.inf)
+
+    def code(self) -> Code:
+        return Code.of(_move, self.epsilon, *self.betas)

@@ -1,0 +1,46 @@
+"""Momentum that comes from accelerating the dual of the margin problem."""
+
+from dataclasses import dataclass
+
+from mdcore._util.checks import Array
+from mdcore._util.pieces import Code, piece
+from mdcore.geometry.entrywise import Entrywise
+from mdcore.geometry.norm import Norm
+from mdcore.objectives.problem import Problem
+from mdcore.rules.rule import Optimizer
+
+
+@piece
+def _move(
+    numbers: Array, t: int, rate: float, g: Array, log_loss: float, z: Array, memory: Array
+) -> float:
+    m = memory[0]
+    for j in range(len(g)):
+        m[j] = t / (t + 1) * (m[j] + g[j])
+        g[j] += m[j]
+    return rate
+
+
+@dataclass(frozen=True)
+class DualMomentum(Optimizer):
+    """m ← t/(t + 1)·(m + g), then w ← w + η(m + g), where g = −∇L/L.
+
+    It reaches the ℓ2 max margin at about 1/t² (Ji, Srebro and Telgarsky, 2021). It takes
+    `schedule`, `batch_size`, `order` and `seed`, which `Rule` describes.
+
+    Args:
+        step_size: η. None is 1 over the largest squared length of a row.
+    """
+
+    step_size: float | None = None
+    title, memory_rows = "Dual momentum", 1
+
+    @property
+    def norm(self) -> Norm:
+        return Entrywise(2)
+
+    def stable_step(self, problem: Problem, w0: Array) -> float:
+        return self.norm.radius(problem.rows) ** -2
+
+    def code(self) -> Code:
+        return Code.of(_move)

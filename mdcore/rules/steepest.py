@@ -1,0 +1,51 @@
+"""Normalized steepest descent in any norm."""
+
+from dataclasses import dataclass
+
+from mdcore._util.checks import Array
+from mdcore._util.pieces import Code, piece
+from mdcore.geometry.entrywise import as_norm
+from mdcore.geometry.norm import Norm
+from mdcore.rules.rule import Optimizer
+
+
+@piece
+def _move(
+    numbers: Array, t: int, rate: float, g: Array, log_loss: float, z: Array, memory: Array
+) -> float:
+    return rate
+
+
+@dataclass(frozen=True)
+class SteepestDescent(Optimizer):
+    """w ← w + η/√(1 + t) · argmax of −∇L·v over ‖v‖ ≤ 1 (Gunasekar et al., 2018).
+
+    p = 1 is greedy coordinate descent, and p = ∞ is sign descent. Like every rule, it takes the
+    keywords `schedule`, `batch_size`, `order` and `seed`, which `Rule` describes.
+
+    Args:
+        p: A number from 1 to `math.inf`, or a `Norm`.
+        step_size: η. None picks one that changes no margin by more than 1.
+    """
+
+    p: float | Norm = 2.0
+    step_size: float | None = None
+    title, fading = "Steepest descent", 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        as_norm(self.p)
+
+    @property
+    def label(self) -> str:
+        return f"{self.title}, {self.norm.name}"
+
+    @property
+    def norm(self) -> Norm:
+        return as_norm(self.p)
+
+    def code(self) -> Code:
+        return Code.of(_move)
+
+    def shaping(self) -> Code:
+        return self.norm.code(0.0, 1.0)

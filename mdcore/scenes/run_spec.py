@@ -1,0 +1,141 @@
+"""One run of a scene."""
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
+
+from pydantic import Field, ValidationInfo, field_validator, model_serializer, model_validator
+
+from mdcore._util import checks
+from mdcore._util.notation import scientific
+from mdcore.rules.batches import ORDERS
+from mdcore.rules.rule import UpdateRule
+from mdcore.scenes.methods import BASIC, METHODS
+from mdcore.scenes.sources import Value
+
+if TYPE_CHECKING:
+    from mdcore.scenes.scene import Scene
+
+LARGEST_EXPONENT = 100.0
+_FIRST_METHODS = {*BASIC, "batch", "steepest", "sign", "coordinate", "adam", "momentum"}
+_FIRST_METHODS |= {"mahalanobis", "hyperbolic", "cosh"}
+STORED = {"stored": True}  # the context for validating what was once JSON
+
+Exponent: TypeAlias = Annotated[float, Field(gt=1, le=LARGEST_EXPONENT)]
+StepSize: TypeAlias = Annotated[float, Field(gt=0, lt=1e308)]
+
+
+def _rare(default: Any, **bounds: Any) -> Any:
+    """A field that is stored only if it is set, which keeps links and QR codes small."""
+    return Field(default=default, exclude_if=lambda value: value == default, **bounds)
+
+
+class RunSpec(Value):
+    """Its method reads some of the fields. Without a `step_size`, the scene fills one in.
+
+    In JSON, a step size was filled in unless `own_step` is true.
+    """
+
+    p: Exponent = 2.0
+    beta: Exponent | None = None
+    method: str = "md"
+    step_size: StepSize | None = None
+    filled_in: StepSize | None = Field(default=None, repr=False)  # what the scene filled in
+    order: str | None = _rare(None)  # of the rows, for any method on batches of `batch_size`
+    batch_size: int = _rare(1, ge=1, le=10**6)
+    epsilon: float = _rare(1e-8, ge=0, le=1)
+    beta1: float = _rare(0.9, ge=0, lt=1)
+    beta2: float = _rare(0.99, ge=0, lt=1)
+    ridge: float = _rare(0.05, ge=1e-6, le=1e6)
+    scale: float = _rare(1.0, ge=1e-12, le=1e6)
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, method: str) -> str:
+        plugin = re.fullmatch(r"([A-Za-z_][\w.]{0,99}):(\w{1,60})", method, re.ASCII)
+        if plugin and method not in METHODS:
+            raise ValueError(
+                f"this scene needs {plugin[2]} from the plugin {plugin[1]}, which is not loaded. "
+                f"If you have that module, start with: mdcore serve --plugins {plugin[1]}"
+            )
+        return checks.choice("it", method, METHODS)
+
+    @field_validator("order")
+    @classmethod
+    def _known_order(cls, order: str | None) -> str | None:
+        return order if order is None else checks.choice("it", order, ORDERS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_json(cls, fields: Any, info: ValidationInfo) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        fields = dict(fields)
+        if not fields.pop("own_step", False) and (info.mode == "json" or info.context == STORED):
+            fields["filled_in"] = fields.get("step_size")
+        return fields
+
+    @model_serializer(mode="wrap", when_used="json")
+    def _in_json(self, handler: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        fields = handler(self)
+        fields.pop("filled_in", None)
+        return fields | {"own_step": True} if self.own_step else fields
+
+    @property
+    def own_step(self) -> float | None:
+        return None if self.step_size == self.filled_in else self.step_size
+
+    def filled(self, step_size: float | None) -> Self:
+        """With this step size, unless it has its own."""
+        fields = {"step_size": step_size, "filled_in": step_size}
+        return self.model_copy(update={"filled_in": None} if self.own_step else fields)
+
+    def is_first(self, regression: bool) -> bool:
+        """Whether version 1 of the scene holds it."""
+        usual = (self.beta1, self.beta2, self.scale) == (0.9, 0.99, 1.0)
+        known = self.method in (BASIC if regression else _FIRST_METHODS)
+        return usual and known and not (self.own_step or self.order)
+
+    def rule(self, scene: "Scene") -> UpdateRule:
+        rule = METHODS[self.method].build(self, scene)
+        batches = {"batch_size": self.batch_size, "order": self.order} if self.order else {}
+        return rule.changed(
+            step_size=self.step_size or scene.step_size or rule.step_size, **batches
+        )
+
+    @property
+    def label(self) -> str:
+        method = METHODS[self.method]
+        parts = {
+            "p": f"p = {self.p:g}",
+            "beta": "" if self.beta in (None, self.p) else f"β = {self.beta:g}",
+            "batch_size": "" if self.order else f"size {self.batch_size}",
+            "epsilon": f"ε = {self.epsilon:g}",
+            "beta1": f"β₁ = {self.beta1:g}" * (self.beta1 != 0.9),
+            "beta2": f"β₂ = {self.beta2:g}" * (self.beta2 != 0.99),
+            "ridge": f"ridge {self.ridge:g}",
+            "scale": f"scale {self.scale:g}" * (self.scale != 1),
+        }
+        words = [parts[name] for name in (*method.fields, *method.further)]
+        if self.method != "md":
+            words.insert(len(words) if self.method in BASIC else 0, method.title)
+        words.append(f"{self.order} batches of {self.batch_size}" if self.order else "")
+        words.append(f"η = {self.own_step:g}" if self.own_step else "")
+        return ", ".join(filter(None, words)).replace("e-0", "e-")
+
+    @property
+    def is_gradient_descent(self) -> bool:
+        return self.method == "md" and self.p == 2 and self.beta in (None, 2) and not self.order
+
+    @property
+    def title(self) -> str:
+        """`label`, which files hold, with its numbers typeset."""
+        return re.sub(r"[\d.]+e[-+]\d+", lambda number: scientific(float(number[0]), 6), self.label)
+
+    @property
+    def exponent(self) -> float | None:
+        """The p of the ℓp margin that it should reach, if there is one."""
+        method = METHODS[self.method]
+        if "epsilon" in method.fields and (self.epsilon or self.order):
+            return None
+        return self.p if "p" in method.fields else method.p

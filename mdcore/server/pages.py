@@ -1,0 +1,56 @@
+"""The pages, in the order of the navigation. A new one is a file in pages/ and an entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mdcore.objectives.losses import LOSSES
+from mdcore.scenes import presets
+from mdcore.scenes.scene import Scene
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page with a scene has the one that it begins with, and says which others it `takes`."""
+
+    name: str  # of its file, its address and its bench
+    title: str
+    first_scene: Callable[[], Scene] | None = None
+    takes: Callable[[Scene], bool] = lambda scene: False
+    draws_paths: bool = False  # the regularization paths
+
+    @property
+    def address(self) -> str:
+        return "" if self is _IN_ORDER[0] else self.name
+
+
+def _classifies(scene: Scene) -> bool:
+    return LOSSES[scene.loss].decreasing
+
+
+_IN_ORDER = [
+    Page(
+        "playground",
+        "Playground",
+        presets.opening,
+        lambda scene: _classifies(scene) and scene.data.dimension == 2,
+        draws_paths=True,
+    ),
+    Page("lessons", "Lessons"),
+    Page("high_dimensions", "High dimensions", presets.paper_sparse, _classifies, draws_paths=True),
+    Page("regression", "Regression", presets.one_equation, lambda scene: scene.regression),
+    Page("compare", "Compare", presets.six_optimizers, _classifies),
+    Page("generalization", "Generalization"),
+    Page("deep_networks", "Deep networks"),
+    Page("paper", "The paper"),
+]
+PAGES = {page.name: page for page in _IN_ORDER}
+
+
+def page_of(scene: Scene) -> Page:
+    """The first that takes it."""
+    for page in _IN_ORDER:
+        if page.takes(scene):
+            return page
+    raise ValueError(
+        f"No page runs the {scene.loss} loss on a scene. Use mdcore.simulate in Python."
+    )

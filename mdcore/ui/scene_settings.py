@@ -1,0 +1,169 @@
+"""Controls for the settings that a scene's runs share."""
+
+import math
+from functools import partial
+
+import streamlit as st
+
+from mdcore._util.notation import time_label
+from mdcore.engines.devices import available_devices
+from mdcore.objectives.losses import LOSSES
+from mdcore.scenes.scene import MOST_STEPS, Start
+from mdcore.server.pages import PAGES
+from mdcore.server.workbench import Workbench
+from mdcore.ui.run_controls import one_run
+from mdcore.ui.widgets import (
+    bound,
+    editing,
+    folded,
+    number,
+    optional_number,
+    row,
+    segments,
+    select,
+    setting,
+    toggle,
+)
+
+_MOST_TYPED_WEIGHTS = 3
+
+
+def settings(bench: Workbench) -> None:
+    panel = folded("More settings", bench.key("settings"), ":material/tune:")
+    if not panel.open:
+        return
+    with panel:
+        setting(
+            bench,
+            optional_number,
+            "Step size η",
+            "step_size",
+            placeholder="automatic",
+            step=0.01,
+            format="%g",
+            help="For all the runs. Leave it empty, and each gets a stable step from the data.",
+        )
+        one_run(bench)
+        _steps(bench)
+        if not bench.scene.regression:
+            _classification_settings(bench)
+        setting(bench, toggle, "Intercept", "intercept")
+        st.caption(
+            "The intercept is the weight of a constant feature 1. It counts in the norm, "
+            "unlike a textbook SVM's."
+        )
+        if not bench.scene.regression:  # The Regression page has it in plain view.
+            start(bench)
+        _device(bench)
+
+
+def _classification_settings(bench: Workbench) -> None:
+    _horizon(bench)
+    losses = [name for name, loss in LOSSES.items() if loss.decreasing]
+    about = "Under the polynomial tail 1/(1 + m) the limit is not the max margin (Theorem 13)."
+    setting(bench, select, "Loss", "loss", options=losses, format_func=str.capitalize, help=about)
+    if PAGES[bench.name].draws_paths:
+        about = "For each size of w, the w of least loss (Definition 6). MD ends where it ends."
+        setting(bench, toggle, "Regularization path", "regularization_path", help=about)
+    about = "N-MD's step is η/√(1 + λt). MD ignores λ."
+    setting(bench, number, "Decay λ", "decay", step=0.1, format="%g", help=about)
+    about = "N-MD first takes MD steps until the loss is at most 1/(2n)."
+    setting(bench, toggle, "Warm start for N-MD", "warm_start", help=about)
+
+
+def _horizon(bench: Workbench) -> None:
+    def change(text: str) -> None:
+        try:
+            horizon = horizons[text] if text in horizons else float(text.removeprefix("10^"))
+        except ValueError:
+            bench.refuse(ValueError("Fast-forward takes a power of ten: 50 means 10⁵⁰ steps."))
+        else:
+            bench.edit(log10_horizon=horizon)
+
+    def name(horizon: float) -> str:
+        return {0: "Off", math.inf: "To the limit"}.get(horizon) or f"To t = {time_label(horizon)}"
+
+    now = bench.scene.log10_horizon
+    horizons = {name(h): h for h in sorted({now, 0.0, 12.0, 100.0, 1000.0, math.inf}, reverse=True)}
+    editing(
+        bench,
+        select,
+        "Fast-forward",
+        bench.key("log10_horizon"),
+        name(now),
+        change,
+        options=[*horizons],
+        accept_new_options=True,
+        help="After the exact steps, MD goes on along the mirror flow: until its direction is "
+        "still, or to a set time. Type 50 for 10⁵⁰ steps.",
+    )
+
+
+def _device(bench: Workbench) -> None:
+    bound(
+        select,
+        "Device",
+        bench.key("device"),
+        bench.device,
+        partial(bench.desk.shelf.put, "device"),
+        options=["auto", *available_devices()],
+        help="For the exact steps. auto takes a GPU, if there is one, only for a large table.",
+    )
+
+
+def _steps(bench: Workbench) -> None:
+    def change(text: str) -> None:
+        try:
+            steps = float(text.replace(",", "").replace(" ", "").replace("10^", "1e"))
+        except ValueError:
+            bench.refuse(ValueError(f"Exact steps must be a number from 1 to {MOST_STEPS:,}."))
+        else:
+            bench.edit(steps=steps)
+
+    counts = sorted({bench.scene.steps, *(10**k for k in range(2, 8))})
+    options = [f"{count:,}" for count in counts]
+    key, value = bench.key("steps"), f"{bench.scene.steps:,}"
+    editing(
+        bench, select, "Exact steps", key, value, change, options=options, accept_new_options=True
+    )
+
+
+def start(bench: Workbench) -> None:
+    scene = bench.scene
+    now = scene.start
+    kind = "Random" if now.seed is not None else "Given" if now.weights else "Zero"
+    starts = {
+        "Zero": Start(),
+        "Random": Start(seed=0, scale=1.0 if scene.dimension <= _MOST_TYPED_WEIGHTS else 0.1),
+        "Given": Start(weights=tuple(scene.w0.tolist())),
+    }
+    if kind != "Given" and scene.dimension > _MOST_TYPED_WEIGHTS:
+        del starts["Given"]
+    bound(
+        segments,
+        "Start w₀",
+        bench.key("start"),
+        kind,
+        lambda new: bench.edit(start=starts[new]),
+        options=[*starts],
+        required=True,
+    )
+
+    def redraw(field: str, value: float) -> None:
+        bench.edit(start=bench.scene.start.model_dump() | {field: value})
+
+    def move(j: int, value: float) -> None:
+        weights = bench.scene.w0
+        weights[j : j + 1] = value
+        bench.edit(start={"weights": weights.tolist()})
+
+    with row(wrap=False):
+        if kind == "Random":
+            key = bench.key("start_seed")
+            editing(bench, number, "Start's seed", key, now.seed, partial(redraw, "seed"), step=1)
+            key, apply = bench.key("start_scale"), partial(redraw, "scale")
+            editing(bench, number, "Spread", key, now.scale, apply, step=0.1, format="%g")
+        elif kind == "Given" and scene.dimension <= _MOST_TYPED_WEIGHTS:
+            for j, value in enumerate(scene.w0.tolist()):
+                key, apply = bench.key(f"start{j}"), partial(move, j)
+                editing(bench, number, f"w{j + 1}", key, value, apply, step=0.1, format="%g")
