@@ -4,7 +4,7 @@ BIN := .venv/bin
 TORCH ?=
 TORCH_SOURCE ?= --index-url https://download.pytorch.org/whl/$(TORCH)
 
-.PHONY: run test lint benchmark browser compiled
+.PHONY: run test lint benchmark browser compiled reference
 
 run: .venv/.app
 	$(BIN)/mdcore serve
@@ -20,7 +20,11 @@ lint: .venv/.dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	npm run --silent lint
+
+reference: .venv/.dev
+	$(BIN)/python docs/write_reference.py
 
 benchmark: browser
 	$(BIN)/python -m benchmarks

@@ -1,5 +1,6 @@
 """Exact steps, beside a `jax.jit` loop in float64. It needs `pip install jax`."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -14,6 +15,7 @@ from mdcore._util.checks import Array
 from mdcore.data import samplers
 
 EXPONENTS = (1.5, 2.0, 3.0, 6.0)
+_REPEATS = 7
 
 
 def jax_loop(A: Array, w0: Array, p: float, eta: float, steps: int) -> Callable[[], Array]:
@@ -35,14 +37,25 @@ def jax_loop(A: Array, w0: Array, p: float, eta: float, steps: int) -> Callable[
     return lambda: np.asarray(ready(*given))
 
 
-def compare(title: str, data: tuple[Array, Array], w0: Array, eta: float, steps: int) -> None:
+def _shortest(*works: Callable[[], object]) -> list[float]:
+    """In turns, with pauses in which each side's threads stop spinning."""
+    times = np.empty((_REPEATS, len(works)))
+    for turn, k in np.ndindex(times.shape):
+        time.sleep(0.2)
+        times[turn, k] = timed(works[k])[0]
+    return times.min(axis=0).tolist()
+
+
+def compare(title: str, data: tuple[Array, Array], w0: Array, steps: int) -> None:
+    """Our time is that of a whole call of `descend`, with its checks and its history."""
     print(f"{title}, {steps:,} steps")
     (X, y), ratios = data, []
     for p in EXPONENTS:
-        ours, run = timed(
-            partial(descend, X, y, Potential(p), step_size=eta, steps=steps, w0=w0), 4
-        )
-        theirs, z = timed(jax_loop(y[:, None] * X, w0, p, eta, steps), 4)
+        eta = min(1e-4, descend(X, y, Potential(p), steps=1, w0=w0).step_size)
+        go = partial(descend, X, y, Potential(p), step_size=eta, steps=steps, w0=w0)
+        loop = jax_loop(y[:, None] * X, w0, p, eta, steps)
+        run, z, (ours, theirs) = go(), loop(), _shortest(go, loop)
+        assert run.status == "finished", run.cause
         ratios.append(theirs / ours)
         apart = np.linalg.norm(z - run.dual) / np.linalg.norm(z)
         print(f"  p = {p:<4g} {ours:.3f} s; JAX {ratios[-1]:.2f}× as long (z apart by {apart:.0e})")
@@ -53,13 +66,11 @@ def main() -> None:
     if not find_spec("jax"):
         print("Skipped: JAX is not installed.")
         return
-    compare("The paper's 15 × 2", samplers.paper_plane(0), samplers.start(2, 1, 0), 1e-3, 10**6)
+    compare("The paper's 15 × 2", samplers.paper_plane(0), samplers.start(2, 1, 0), 10**6)
     sparse = samplers.sparse_rows(15, 100, 10, 0), samplers.start(100, 0.1, 0)
-    compare("The paper's 15 × 100", *sparse, 1e-4, 10**6)
+    compare("The paper's 15 × 100", *sparse, 10**6)
     X, response = samplers.teacher(1000, 1000, 1000, 0)
-    compare(
-        "Dense 1,000 × 1,000", (X, np.sign(response)), samplers.start(1000, 0.01, 0), 1e-3, 3000
-    )
+    compare("Dense 1,000 × 1,000", (X, np.sign(response)), samplers.start(1000, 0.01, 0), 3000)
 
 
 if __name__ == "__main__":

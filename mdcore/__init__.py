@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mdcore import plot as plot
     from mdcore.data.tables.reader import Table, read_table
     from mdcore.engines.descent import Descent, descend, descend_many
     from mdcore.engines.devices import available_devices

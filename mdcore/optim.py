@@ -27,13 +27,6 @@ class MirrorDescent(Optimizer):
         ∇ψ(w) ← ∇ψ(w) − lr · g                                  plain
         ∇ψ(w) ← ∇ψ(w) − lr/√(1 + λt) · g/max(L, min_loss)       normalized (equation 9)
 
-    >>> w = torch.nn.Parameter(torch.tensor([3.0, -4.0]))
-    >>> optimizer = MirrorDescent([w], lr=5.0, p=3)
-    >>> w.sum().backward()
-    >>> optimizer.step()
-    >>> w.tolist()[0]  # √(3² − 5)
-    2.0
-
     z = ∇ψ(w) is kept between steps in float32 or wider, with a copy of the weights as they were
     written. A weight that no longer matches its copy was changed from outside, and its z is redone.
     On a GPU a step reads nothing back to the host. So a negative loss cannot raise an error there,
@@ -51,6 +44,14 @@ class MirrorDescent(Optimizer):
         momentum: As in SGD. It acts on the gradient, after normalizing.
         weight_decay: As in SGD: adds `weight_decay · w` to the gradient, after normalizing.
         foreach: Use multi-tensor kernels, and read no value. None does so everywhere but on a CPU.
+
+    Examples:
+        >>> w = torch.nn.Parameter(torch.tensor([3.0, -4.0]))
+        >>> optimizer = MirrorDescent([w], lr=5.0, p=3)
+        >>> w.sum().backward()
+        >>> optimizer.step()
+        >>> w.tolist()[0]  # √(3² − 5)
+        2.0
     """
 
     def __init__(

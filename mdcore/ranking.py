@@ -25,10 +25,19 @@ def heaviest_first(weights: Array) -> NDArray[np.intp]:
 def rank_features(
     weights: ArrayLike, features: Sequence[str], most: int | None = None
 ) -> list[Ranked]:
-    """The `most` heaviest features, by default all.
+    """The features that the weights lean on, heaviest first.
 
-    >>> [(entry.feature, entry.share) for entry in rank_features([1, -3], ["age", "dose"])]
-    [('dose', 0.75), ('age', 0.25)]
+    Args:
+        weights: Such as `run.weights` or `max_margin(X, y).direction`.
+        features: A name for each, such as `table.features`.
+        most: How many to list. None is all.
+
+    Returns:
+        Entries with `.rank` (from 1), `.feature`, `.weight` and `.share` (of Σ|w|).
+
+    Examples:
+        >>> [(entry.feature, entry.share) for entry in rank_features([1, -3], ["age", "dose"])]
+        [('dose', 0.75), ('age', 0.25)]
     """
     w = np.asarray(weights, dtype=np.float64)
     if w.shape != (len(features),):

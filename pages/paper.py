@@ -3,8 +3,8 @@ from typing import Any
 import streamlit as st
 
 from mdcore._util.progress import Report
+from mdcore.experiments.exhibit_figures import before_computing, claims_figure, exhibit_figures
 from mdcore.experiments.paper import CITATION, EXHIBITS, LARGEST_SEED, recorded_claims, run_exhibit
-from mdcore.figures.exhibits import before_computing, claims_figure, exhibit_figures
 from mdcore.ui import address, stage, tab
 from mdcore.ui.widgets import button, kept, number, pills
 from mdcore.ui.workbench import open_on_its_page

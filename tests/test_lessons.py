@@ -8,9 +8,9 @@ from tests.needs import needs
 
 needs("pydantic")
 from mdcore import simulate
-from mdcore.figures.lesson import PANELS, lesson_stage
 from mdcore.lessons import explanation, facts
 from mdcore.lessons.course import course, read_lesson
+from mdcore.lessons.panels import PANELS, lesson_stage
 from mdcore.scenes import presets
 from mdcore.scenes.sources import Points
 from mdcore.scenes.verdicts import verdicts

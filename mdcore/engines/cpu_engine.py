@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mdcore._util.checks import Array
 from mdcore._util.cores import core_count
-from mdcore.engines import general_loop, kernel, split
+from mdcore._util.vectors import aligned
+from mdcore.engines import general_loop, kernel
+from mdcore.engines.crew import crew_for, helping, parts_for
+from mdcore.engines.rows import lay_out
 from mdcore.objectives.problem import Problem
 from mdcore.rules.rule import UpdateRule
 
@@ -50,11 +54,10 @@ class CpuEngine:
         if used.any() and all(r.psi.p == r.psi.beta for r in self._powers if r):
             self._columns = np.flatnonzero(used)
         rows = problem.rows if len(self._columns) == problem.d else problem.rows[:, self._columns]
-        self._parts = split.lay_out(rows, problem.aims, problem.shares)
-        entries = sum(map(split.entries, self._parts))
-        self._seconds = 1e-9 * (100 + 0.5 * entries + 3 * problem.n + 6 * problem.d)
-        self._seconds /= len(self._parts)
-        self._threads = min(self._threads, max(1, core_count() // len(self._parts)))
+        self._rows = lay_out(rows, problem.aims, problem.shares)
+        parts = parts_for(self._rows)
+        self._seconds = 1e-9 * (100 + 0.3 * self._rows.work + 3 * problem.n + 6 * problem.d) / parts
+        self._threads = min(self._threads, max(1, core_count() // parts))
 
     @property
     def seconds_per_step(self) -> float:
@@ -91,11 +94,13 @@ class CpuEngine:
             rule.normalized,
             problem.divisor,
         )
-        state = np.zeros((4, kernel.padded(width)))
+        state = aligned(4, self._rows.width)
         state[0, :width], state[1, :width] = self.z[k, columns], self.w[k, columns]
         recorded = np.zeros((len(stops), state.shape[1]))
-        self.steps[k], self.switched[k] = split.take_steps(
-            self._parts, settings, int(self.steps[k]), int(self.switched[k]), stops, state, recorded
-        )
+        place, crew = (int(self.steps[k]), int(self.switched[k])), crew_for(self._rows)
+        with helping(crew, partial(kernel.watch, self._rows, settings.loss, state[1], crew)):
+            self.steps[k], self.switched[k] = kernel.take_steps(
+                self._rows, settings, *place, stops, state, crew, recorded
+            )
         self.z[k, columns], self.w[k, columns] = state[:2, :width]
         path[:, columns] = recorded[:, :width]

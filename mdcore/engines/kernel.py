@@ -10,12 +10,15 @@ from mdcore._util import simd
 from mdcore._util.checks import Array
 from mdcore._util.compiling import inlined, summing
 from mdcore._util.pieces import piece
-from mdcore._util.simd import LANES
-from mdcore.geometry.compiled_maps import absolute_sum, dot, inverse
+from mdcore._util.vectors import WIDTH, load, multiply_add, repeated, store
+from mdcore.engines.crew import BEGUN, DONE, IDLE, POSTED, SHIFTED, STEP, Crew, flag, turn
+from mdcore.engines.rows import Rows, add_pulls, find_margins
+from mdcore.geometry.compiled_maps import absolute_sum, inverse
 from mdcore.objectives.loss import LossCode, call_terms, shift_for, weigh
 from mdcore.objectives.problem import LARGEST_WEIGHT
 
 WARMING = -1
+_PATIENCE = 200_000  # looks at its flag, about 0.1 ms, before a helper lets others have its core
 
 
 class Settings(NamedTuple):
@@ -28,148 +31,77 @@ class Settings(NamedTuple):
     divisor: int  # what the sum of the rows' losses is divided by
 
 
-class Rows(NamedTuple):
-    """The rows aᵢ, laid out for the loop. One of three layouts is filled; see `lay_out`."""
-
-    n: int
-    aims: Array  # subtracted from the products; empty in classification
-    shares: Array  # as in `Problem`
-    narrow: Array  # d × padded n
-    dense: Array  # n × d
-    values: Array  # n × the longest row's number of nonzeros
-    columns: NDArray[np.uint32]  # where each of `values` stands
-
-
-def padded(length: int) -> int:
-    return length if length < LANES else -(-length // LANES) * LANES
-
-
-def lay_out(rows: Array, aims: Array, shares: Array) -> Rows:
-    """Choose the layout whose inner loops are longest and touch the least memory."""
-    n, d = rows.shape
-    narrow = dense = values = np.zeros((0, 0))
-    columns = np.zeros((0, 0), dtype=np.uint32)
-    longest = max(1, int(np.count_nonzero(rows, axis=1).max()))
-    if d <= 16:
-        narrow = np.zeros((d, padded(n)))
-        narrow[:, :n] = rows.T
-    elif longest * 6 <= d:
-        order = np.argsort(rows == 0, axis=1, kind="stable")[:, :longest]
-        values, columns = np.take_along_axis(rows, order, axis=1), order.astype(np.uint32)
-    else:
-        dense = np.ascontiguousarray(rows)
-    return Rows(n, aims if aims.any() else np.zeros(0), shares, narrow, dense, values, columns)
-
-
-@summing
-def _margins(rows: Rows, first: int, last: int, w: Array, margins: Array) -> None:
-    narrow, dense, values, columns = rows.narrow, rows.dense, rows.values, rows.columns
-    if narrow.size:
-        for i in range(len(margins)):
-            margins[i] = narrow[0, i] * w[0]
-        for j in range(1, len(narrow)):
-            weight = w[j]
-            for i in range(len(margins)):
-                margins[i] += narrow[j, i] * weight
-    elif dense.size:
-        # Four rows at a time keep more of the memory's bandwidth in use.
-        for i in range(first, last - 3, 4):
-            a, b, c, d = dense[i], dense[i + 1], dense[i + 2], dense[i + 3]
-            ma = mb = mc = md = 0.0
-            for j in range(len(a)):
-                ma, mb, mc, md = (
-                    ma + a[j] * w[j],
-                    mb + b[j] * w[j],
-                    mc + c[j] * w[j],
-                    md + d[j] * w[j],
-                )
-            k = i - first
-            margins[k], margins[k + 1], margins[k + 2], margins[k + 3] = ma, mb, mc, md
-        for i in range(last - (last - first) % 4, last):
-            margins[i - first] = dot(dense[i], w)
-    else:
-        for i in range(first, last):
-            total = 0.0
-            for k in range(values.shape[1]):
-                total += values[i, k] * w[columns[i, k]]
-            margins[i - first] = total
-    if len(rows.aims):
-        for i in range(first, last):
-            margins[i - first] -= rows.aims[i]
-
-
-@summing
-def _accumulate(rows: Rows, first: int, last: int, pulls: Array, force: Array) -> None:
-    narrow, dense, values, columns = rows.narrow, rows.dense, rows.values, rows.columns
-    if narrow.size:
-        for j in range(len(narrow)):
-            force[j] += dot(narrow[j], pulls)
-    elif dense.size:
-        for i in range(first, last - 3, 4):
-            a, b, c, d, k = dense[i], dense[i + 1], dense[i + 2], dense[i + 3], i - first
-            pa, pb, pc, pd = pulls[k], pulls[k + 1], pulls[k + 2], pulls[k + 3]
-            for j in range(len(a)):
-                force[j] += pa * a[j] + pb * b[j] + pc * c[j] + pd * d[j]
-        for i in range(last - (last - first) % 4, last):
-            pull, row = pulls[i - first], dense[i]
-            for j in range(len(row)):
-                force[j] += pull * row[j]
-    else:
-        for i in range(first, last):
-            pull = pulls[i - first]
-            for k in range(values.shape[1]):
-                force[columns[i, k]] += pull * values[i, k]
-
-
 @inlined
-def _force(
-    rows: Rows, loss: LossCode, shifted: bool, step: int, w: Array, work: Array, force: Array
-) -> tuple[float, float]:
-    """Set force = −Σ∇ℓ·e^shift, and return Σℓ·e^shift and the shift, which is 0 unless `shifted`.
+def _pull(
+    rows: Rows, loss: LossCode, shifted: bool, step: int, w: Array, crew: Crew, part: int
+) -> None:
+    """Set the part's force to −Σ∇ℓ·e^shift, and its totals to Σℓ·e^shift and the shift.
 
     Rows go through in blocks, so a large table is read from memory once a step and not twice.
     Odd steps go backwards, and so begin with the rows that are still in the cache.
     """
+    work, force, block = crew.work[part], crew.forces[part], rows.block
     margins, pulls, values = work[0], work[1], work[2]
+    low, high = 0, 1
+    if rows.n > block:
+        blocks, parts = -(-rows.n // block), len(crew.orders)
+        low, high = blocks * part // parts, blocks * (part + 1) // parts
     total, shift = 0.0, math.inf if shifted else 0.0
-    for j in range(len(force)):
-        force[j] = 0.0
-    last = (rows.n - 1) // len(margins) * len(margins) if rows.n > len(margins) else 0
-    for offset in range(0, rows.n, len(margins)):
-        first = last - offset if step % 2 else offset
-        size = min(len(margins), rows.n - first)
-        _margins(rows, first, first + size, w, margins)
+    for k in range(low, high):
+        index = low + high - 1 - k if step % 2 else k
+        find_margins(rows, index, w, margins)
+        first, kept = index * block, 1.0 * (k > low)
+        size = min(block, rows.n - first)
+        for i in range(size if len(rows.aims) else 0):
+            margins[i] -= rows.aims[first + i]
         if shifted:
             lowest = shift
             for i in range(size):
                 lowest = min(lowest, margins[i])
             lowest = shift_for(loss, lowest)
-            if offset and lowest < shift:
-                rescale = simd.exp(lowest - shift)
-                total *= rescale
-                for j in range(len(force)):
-                    force[j] *= rescale
+            if k > low and lowest < shift:
+                kept = simd.exp(lowest - shift)
             shift = lowest
         call_terms(loss.terms, (margins, shift, pulls, values))
-        weigh(rows.shares[first : first + size], pulls, values)
-        for i in range(size, len(margins)):
+        if len(rows.shares):
+            weigh(rows.shares[first : first + size], pulls, values)
+        for i in range(size, block):
             pulls[i] = values[i] = 0.0
-        total += absolute_sum(values)
-        _accumulate(rows, first, first + size, pulls, force)
-    return total, shift
+        add_pulls(rows, index, pulls, kept, force)
+        total = (kept * total if kept else 0.0) + absolute_sum(values)
+    crew.totals[part, 0], crew.totals[part, 1] = total, shift
 
 
-def workspace(rows: Rows) -> Array:
-    """Room for one block's margins, pulls and values."""
-    block = max(2 * LANES, 8_192 // rows.dense.shape[1]) if rows.dense.size else rows.n
-    return np.zeros((3, padded(min(block, rows.n))))
+@inlined
+def _join(crew: Crew) -> float:
+    """Add the other parts' forces to the first, at the least of their shifts. Returns the total."""
+    force, total, shift = crew.forces[0], crew.totals[0, 0], crew.totals[0, 1]
+    for k in range(1, len(crew.orders)):
+        while not turn(crew.orders[k], DONE, IDLE):
+            while flag(crew.orders[k]) != DONE:
+                pass
+        lowest = min(shift, crew.totals[k, 1])
+        kept, added = math.exp(lowest - shift), math.exp(lowest - crew.totals[k, 1])
+        total, shift = kept * total + added * crew.totals[k, 0], lowest
+        for j in range(len(force)):
+            force[j] = kept * force[j] + added * crew.forces[k, j]
+    return total
+
+
+@summing
+def _size(z: Array, w: Array) -> float:
+    """Σ|w|, or NaN if z is not finite."""
+    total = 0.0
+    for j in range(len(z)):
+        total += abs(w[j]) + 0.0 * z[j]
+    return total
 
 
 @inlined
 def _update(
-    settings: Settings, step: int, switched: int, total: float, state: Array
+    settings: Settings, step: int, switched: int, total: float, force: Array, state: Array
 ) -> tuple[int, int]:
-    """Take the step whose force is in state[2]. Returns `step` and `switched` anew.
+    """Take the step. Returns `step` and `switched` anew.
 
     Both stay as they are if the step would overflow.
     """
@@ -179,12 +111,18 @@ def _update(
         return step, step
     if settings.normalized and switched != WARMING:
         rate = settings.step_size / (math.sqrt(1.0 + settings.decay * (step - switched)) * total)
-    for j in range(len(z)):
-        next_z[j] = z[j] + rate * next_z[j]
+    whole = len(z) - len(z) % WIDTH
+    for j in range(0, whole, WIDTH):
+        store(next_z, j, multiply_add(repeated(rate), load(force, j), load(z, j)))
+    for j in range(whole, len(z)):
+        next_z[j] = z[j] + rate * force[j]
     inverse(next_z, settings.p, settings.beta, next_w)
-    if not (absolute_sum(next_w) < LARGEST_WEIGHT and absolute_sum(next_z) < math.inf):
+    if not _size(next_z, next_w) < LARGEST_WEIGHT:
         return step, switched
-    for j in range(len(z)):
+    for j in range(0, whole, WIDTH):
+        store(z, j, load(next_z, j))
+        store(w, j, load(next_w, j))
+    for j in range(whole, len(z)):
         z[j], w[j] = next_z[j], next_w[j]
     return step + 1, switched
 
@@ -197,7 +135,7 @@ def take_steps(
     switched: int,
     stops: NDArray[np.int64],
     state: Array,
-    work: Array,
+    crew: Crew,
     path: Array,
 ) -> tuple[int, int]:
     """Go on from `step` through `stops`, writing w at each into `path`.
@@ -205,13 +143,20 @@ def take_steps(
     `state` holds z, w and two rows of scratch. `switched` is the step at which N-MD began, or
     WARMING. Returns both anew; a step short of the last stop means the next one would overflow.
     """
-    w = state[1]
+    w, orders = state[1], crew.orders
     for stop in range(len(stops)):
         while step < stops[stop]:
             shifted = settings.normalized and switched != WARMING
-            total, _ = _force(rows, settings.loss, shifted, step, w, work, state[2])
+            for k in range(1, len(orders)):
+                orders[k, STEP], orders[k, SHIFTED] = step, shifted
+                turn(orders[k], IDLE, POSTED)
+            for k in range(len(orders)):
+                if k == 0 or turn(orders[k], POSTED, BEGUN):
+                    _pull(rows, settings.loss, shifted, step, w, crew, k)
+                    if k:
+                        turn(orders[k], BEGUN, DONE)
             before = step, switched
-            step, switched = _update(settings, step, switched, total, state)
+            step, switched = _update(settings, step, switched, _join(crew), crew.forces[0], state)
             if (step, switched) == before:
                 return step, switched
         for j in range(len(w)):
@@ -219,29 +164,13 @@ def take_steps(
     return step, switched
 
 
-# The two halves of a step, for a table that several threads share. See `split.py`.
-
-
 @piece
-def part_force(
-    rows: Rows, loss: LossCode, shifted: bool, step: int, w: Array, work: Array, out: Array
-) -> None:
-    """`out` receives the force, then the total and the shift."""
-    out[-2], out[-1] = _force(rows, loss, shifted, step, w, work, out[:-2])
-
-
-@piece
-def join_and_update(
-    settings: Settings, step: int, switched: int, parts: Array, state: Array
-) -> tuple[int, int]:
-    shift, total, force = parts[0, -1], 0.0, state[2]
-    for k in range(len(parts)):
-        shift = min(shift, parts[k, -1])
-    for j in range(len(force)):
-        force[j] = 0.0
-    for k in range(len(parts)):
-        scale = math.exp(shift - parts[k, -1])
-        total += scale * parts[k, -2]
-        for j in range(len(force)):
-            force[j] += scale * parts[k, j]
-    return _update(settings, step, switched, total, state)
+def watch(rows: Rows, loss: LossCode, w: Array, crew: Crew, part: int) -> None:
+    """A helper's side of `take_steps`."""
+    order, looks = crew.orders[part], 0
+    while looks < _PATIENCE:
+        looks += 1
+        if flag(order) == POSTED and turn(order, POSTED, BEGUN):
+            _pull(rows, loss, order[SHIFTED] != 0, order[STEP], w, crew, part)
+            turn(order, BEGUN, DONE)
+            looks = 0

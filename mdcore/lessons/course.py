@@ -12,8 +12,8 @@ from pydantic import Field, ValidationError
 
 from mdcore._util import checks
 from mdcore._util.paths import ASSETS
-from mdcore.figures.lesson import PANELS, PLANE_ONLY, WITHOUT_SCENE
 from mdcore.lessons import explanation
+from mdcore.lessons.panels import PANELS, PLANE_ONLY, WITHOUT_SCENE
 from mdcore.scenes.errors import explain
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import TeacherSample, Value

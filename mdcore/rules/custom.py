@@ -36,7 +36,7 @@ class CustomRule(Optimizer):
         >>> from mdcore import descend
         >>> def step(w, grad, state, t):
         ...     return w - 0.1 * np.sign(grad), state
-        >>> rule = CustomRule(step, norm=math.inf, name="Sign descent")
+        >>> rule = CustomRule(step, norm=np.inf, name="Sign descent")
         >>> descend([[0.5, 1.5]], [1], rule, steps=10).weights.round(9).tolist()
         [1.0, 1.0]
     """

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mdcore._util.progress import Pace
 from mdcore.engines.descent import Descent
 from mdcore.engines.run import Run, Trace
 from mdcore.flow.forward import fast_forward, flow_obstacle
@@ -19,7 +20,6 @@ from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
-from mdcore.server.tasks import Pace
 from mdcore.solvers.fit import NoExactFitError, closest_fit
 from mdcore.solvers.margin import MarginSolver, NotSeparableError, UncertifiedError, separator
 from mdcore.solvers.regularized import regularization_path
@@ -42,6 +42,7 @@ class Simulation:
         answered: Called once the snapshots are worth drawing, unless the last comes first.
         should_stop: Asked often. True ends the work early, and keeps what has been computed.
         cancelled: The same, but nobody wants the results, so nothing is rounded off.
+        pace: Of measuring the runs while their exact steps go on.
     """
 
     def __init__(
@@ -55,7 +56,9 @@ class Simulation:
         answered: Callable[[], object] = lambda: None,
         should_stop: Callable[[], bool] = lambda: False,
         cancelled: Callable[[], bool] = lambda: False,
+        pace: Pace | None = None,
     ) -> None:
+        self._pace = pace or Pace()
         self.scene, self.device, self._norms = scene, device, norms
         self._observer, self._answer = observer, answered
         self._asked_to_stop, self._cancelled, self._stopped = should_stop, cancelled, False
@@ -98,11 +101,9 @@ class Simulation:
             if descent.step == _FIRST_STEPS:
                 preview = self._fast_forward(preview, self._should_stop, _PREVIEW_HORIZON)
 
-            pace = Pace()
-
             def report(step: int) -> None:
-                if pace.due():
-                    with pace:
+                if self._pace.due():
+                    with self._pace:
                         self._publish(runs=tuple(map(_spliced, descent.runs(), preview)))
                 activity = f"Exact step {step:,} of {scene.steps:,}"
                 self._publish(activity=activity, progress=step / scene.steps)

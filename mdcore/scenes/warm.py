@@ -1,5 +1,9 @@
 """Compiles, or loads from the disk's cache, all that a page may run."""
 
+import numpy as np
+
+from mdcore.engines.descent import descend
+from mdcore.geometry.power import Potential
 from mdcore.objectives.losses import LOSSES
 from mdcore.scenes import presets
 from mdcore.scenes.methods import METHODS, PLUGINS
@@ -13,6 +17,7 @@ def warm_up() -> None:
             scene = plane.edit(regularization_path=True) if method.classification else equation
             simulate(scene.edit(runs=[{"method": name}]))
     simulate(equation)
+    descend(np.ones((800, 800)), np.ones(800), Potential(2), steps=1)  # It takes several threads.
     for loss in (name for name, loss in LOSSES.items() if loss.decreasing):
         simulate(plane.edit(loss=loss, runs=[{}], steps=10, log10_horizon=2))
 

@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_json
 
+from mdcore._util.progress import Pace
+from mdcore.server.crowding import crowded
 from mdcore.server.shelf import digest
-from mdcore.server.tasks import Pace
 
 BUSY = "The server is busy. Your turn is coming."
 WHILE_WORKING = 0.2  # seconds between two looks
@@ -38,7 +40,7 @@ class Sent:
 
     state: dict[str, Any] | None = None
     key: Any = None
-    pace: Pace = field(default_factory=Pace)  # of drawing its figures
+    pace: Pace = field(default_factory=partial(Pace, crowded))  # of drawing its figures
 
 
 class Feed:

@@ -8,9 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from mdcore._util.progress import Pace
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.simulation import Simulation
+from mdcore.server.crowding import crowded
 from mdcore.server.tasks import reported
 from mdcore.server.turns import Work
 
@@ -54,6 +56,7 @@ class LiveSimulation:
             answered=self._answer,
             should_stop=self._should_stop,
             cancelled=lambda: self._cancelled,
+            pace=Pace(crowded),
         ).run()
 
     def _show(self, results: Results) -> None:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from mdcore._util.progress import Pace
 from mdcore.figures import plane
 from mdcore.scenes.results import Results
 from mdcore.scenes.targets import quick_targets
 from mdcore.server.board import PointEdit
+from mdcore.server.crowding import crowded
 from mdcore.server.feeds import BUSY, WHILE_WORKING, Feed, Sent, Sight
 from mdcore.server.helpers import Draw, drawn
 from mdcore.server.live import LiveSimulation
-from mdcore.server.tasks import Pace
 from mdcore.server.workbench import Workbench
 
 _PATIENCE = 0.6  # Seconds to wait for first curves before showing new data without them.
@@ -37,7 +38,7 @@ class SceneFeed(Feed):
         bench.draw = draw
         self._dragged: PointEdit | None = None
         self._followed: tuple[str, Any] = "", None
-        self._pace = Pace()
+        self._pace = Pace(crowded)
 
     def look(self, sent: Sent) -> Sight:
         bench = self._bench

@@ -1,13 +1,11 @@
-"""Work in a background thread that reports its progress and can be stopped, and its pacing."""
+"""Work in a background thread that reports its progress and can be stopped."""
 
 import contextvars
 import logging
-import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from mdcore._util.progress import Report
-from mdcore.server.crowding import crowded
 from mdcore.server.turns import Work
 
 T = TypeVar("T")
@@ -51,18 +49,3 @@ class Task(Work, Generic[T]):
             pass
         except Exception as error:
             self.error = reported(error) or FAILED
-
-
-class Pace:
-    """Keeps a recurring chore, such as redrawing, to a sixth of the time. Do it inside `with`."""
-
-    _begun = _took = 0.0
-
-    def due(self) -> bool:
-        return time.monotonic() >= self._begun + (60 if crowded() else 6) * self._took
-
-    def __enter__(self) -> None:
-        self._begun = time.monotonic()
-
-    def __exit__(self, *error: object) -> None:
-        self._took = time.monotonic() - self._begun

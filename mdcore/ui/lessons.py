@@ -8,9 +8,9 @@ import streamlit as st
 from pydantic import FiniteFloat
 
 from mdcore.figures import compare
-from mdcore.figures.lesson import LessonStage, without_scene
 from mdcore.lessons import explanation
 from mdcore.lessons.course import Step
+from mdcore.lessons.panels import LessonStage, without_scene
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.server import benches

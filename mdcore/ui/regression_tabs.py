@@ -6,7 +6,7 @@ import streamlit as st
 
 from mdcore.experiments import hinge
 from mdcore.experiments.starts import STARTS, from_several_starts
-from mdcore.figures.starts import starts_figures
+from mdcore.experiments.starts_figures import starts_figures
 from mdcore.geometry.lp import unit
 from mdcore.geometry.power import Potential
 from mdcore.server.shelf import digest

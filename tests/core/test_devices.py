@@ -1,10 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
 from mdcore import Descent, Potential, Problem, Rule, available_devices, descend, descend_many
 from mdcore._util import gpus
-from mdcore.engines import devices, split
+from mdcore.engines import crew, devices, kernel, rows
 from mdcore.engines.torch_engine import TorchEngine
 from tests.examples import OPENING_X, OPENING_Y, REFERENCE, distance, separable
 from tests.meta import LikeAGpu
@@ -118,13 +120,24 @@ def test_the_engine_keeps_to_its_device_and_reads_once_a_chunk(loss, rules):
 
 
 @pytest.mark.parametrize(("loss", "rules"), CASES)
-def test_a_table_shared_between_threads_gives_the_same_runs(monkeypatch, loss, rules):
-    X, y = separable(1, 23, 40)
-    whole = descend_many(X, y, rules, loss=loss, steps=200)
-    monkeypatch.setattr(split, "_ENTRIES_A_THREAD", 1)
-    monkeypatch.setattr(split, "core_count", lambda: 3)
-    assert len(split.lay_out(X, y, y)) == 3
-    assert_same(descend_many(X, y, rules, loss=loss, steps=200), whole)
+@pytest.mark.parametrize(
+    ("layout", "d", "density"), [("narrow", 5, 1), ("dense", 43, 1), ("values", 300, 0.02)]
+)
+def test_threads_share_each_layout_in_blocks(monkeypatch, loss, rules, layout, d, density):
+    X, y = separable(1, 27, d, density)
+    settings = {"loss": loss, "steps": 200, "sample_weight": 1 + np.arange(27) % 3}
+    go = partial(descend_many, X, y, rules, w0=np.full(d, 0.1), **settings)
+    whole = go()
+    monkeypatch.setattr(rows, "_MOST_ROWS", 4)
+    monkeypatch.setattr(crew, "_WORK_A_THREAD", 1)
+    monkeypatch.setattr(crew, "core_count", lambda: 3)
+    laid = rows.lay_out(X, y, y)
+    assert getattr(laid, layout).size and crew.parts_for(laid) == 3
+    shared = go()
+    assert_same(shared, whole)
+    monkeypatch.setattr(kernel, "watch", lambda *_: None)  # The helpers never get a core.
+    for alone, helped in zip(go(), shared, strict=True):
+        np.testing.assert_array_equal(alone.path, helped.path)
 
 
 def test_auto_takes_a_gpu_only_for_a_large_table(monkeypatch, caplog):

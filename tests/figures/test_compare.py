@@ -7,10 +7,11 @@ needs("pydantic")
 from mdcore import Scene, simulate
 from mdcore.figures import compare, high, plane
 from mdcore.figures.stage import classification
-from mdcore.scenes import links, presets
-from mdcore.scenes.methods import METHODS
+from mdcore.scenes import links, methods, presets
 from mdcore.scenes.snippet import snippet
 from mdcore.scenes.sources import Points
+
+METHODS = [name for name, method in methods.METHODS.items() if method.classification]
 
 
 def test_the_race_and_the_matrix():

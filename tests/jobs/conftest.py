@@ -15,6 +15,8 @@ from mdcore.data.image_store import import_images
 from tests import pictures
 from tests.needs import excused
 
+LEASE = 3  # seconds
+
 if excused("dbos"):
     collect_ignore_glob = ["*.py"]
 
@@ -104,7 +106,7 @@ def start_worker(queue, faults):
 
     def start(name="one", **env):
         program = Path(__file__).with_name("faulty_worker.py")
-        options = ["worker", "--device", "cpu", "--name", name, "--lease", "3"]
+        options = ["worker", "--device", "cpu", "--name", name, "--lease", str(LEASE)]
         env = {**os.environ, "FAULTS": str(faults), **env}
         started.append(subprocess.Popen([sys.executable, program, *options], env=env))
         return started[-1]

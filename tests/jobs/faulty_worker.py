@@ -10,7 +10,7 @@ from mdcore.deep.training import Training
 from mdcore.jobs import attempt
 
 FAULTS = Path(os.environ["FAULTS"])
-fsync, due = os.fsync, Training._due
+fsync, due, confirm = os.fsync, Training._due, attempt.Attempt._confirm
 
 
 def faulty_fsync(descriptor):
@@ -35,5 +35,12 @@ def slow_due(self):
     return due(self)
 
 
-os.fsync, Training._due = faulty_fsync, slow_due
+def noted_confirm(self, line=""):
+    """The file `waiting` exists while the training is waiting for the database."""
+    (FAULTS / "waiting").touch()
+    confirm(self, line)
+    (FAULTS / "waiting").unlink(missing_ok=True)
+
+
+os.fsync, Training._due, attempt.Attempt._confirm = faulty_fsync, slow_due, noted_confirm
 main()

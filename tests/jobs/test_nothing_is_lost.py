@@ -6,6 +6,7 @@ import signal
 import time
 from dataclasses import replace
 
+import psutil
 import pytest
 import sqlalchemy as sa
 import torch
@@ -16,6 +17,7 @@ from mdcore.deep.recipes import recipe
 from mdcore.deep.training import Training
 from mdcore.jobs.estimates import estimate
 from mdcore.jobs.queue import grid
+from tests.jobs.conftest import LEASE
 from tests.waiting import until
 
 RUN = recipe("mnist", "mnist_fc", p=3, epochs=5, lr=0.01, precision="float32")
@@ -109,15 +111,17 @@ def test_a_frozen_worker_loses_its_job_and_an_outage_loses_nothing(
         connection.execute(sa.text("UPDATE mdcore_workers SET kind = kind"))
         connection.execute(sa.text("UPDATE mdcore_jobs SET kind = kind"))
         frozen.send_signal(signal.SIGSTOP)
-        time.sleep(0.2)
+        until(lambda: psutil.Process(frozen.pid).status() == psutil.STATUS_STOPPED)
     assert "No CPU worker is live" in reaches(queue, id, "interrupted").note
     start_worker("two")
     taken(queue, id, 1)
     frozen.send_signal(signal.SIGCONT)
     until(lambda: len(queue.workers()) == 2)
+    until(lambda: not (faults / "waiting").exists())
     with outage():
+        expired = time.monotonic() + LEASE
         (faults / "stall").unlink()
-        time.sleep(4)  # longer than the lease
+        until(lambda: (faults / "waiting").exists() and time.monotonic() > expired)
     assert_whole(queue, id)
     assert re.findall(r"Taken by (\w+)", queue.log(id)) == ["one", "two"]
 

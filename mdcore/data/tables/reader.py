@@ -31,14 +31,27 @@ Columns = Sequence[str | int]
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """What `read_table` returns.
+
+    Attributes:
+        X: The points, of shape (n, d).
+        y: ±1, or in regression the label's own numbers.
+        features: A name for each column of X.
+        label: The name of y's column.
+        classes: The names of +1 and −1. None in regression.
+        rows: Each row's number in the file, from 1.
+        notes: What was left out or assumed, and why.
+        doubts: Those of the notes that you should check.
+    """
+
     X: Array
-    y: Array  # ±1, or the label's own numbers if `classes` is None
-    features: tuple[str, ...]  # one name for each column of X
+    y: Array
+    features: tuple[str, ...]
     label: str
-    classes: tuple[str, str] | None  # those of +1 and −1
-    rows: NDArray[np.int64]  # each row's number in the file, from 1
-    notes: tuple[str, ...]  # what was left out or assumed, and why
-    doubts: tuple[str, ...] = ()  # those of the notes that a person should check
+    classes: tuple[str, str] | None
+    rows: NDArray[np.int64]
+    notes: tuple[str, ...]
+    doubts: tuple[str, ...] = ()
 
 
 def read_table(
@@ -61,11 +74,24 @@ def read_table(
 ) -> Table:
     """Read a table from a file or a pandas DataFrame. docs/tables.md gives the formats and rules.
 
-    A column is given by its name, or as a Python index. The first of `classes` becomes +1.
-    With `regression`, y is the label column's numbers. With `transpose`, the file's columns are
-    the examples. `labels` is a second file, or a sequence, that holds the label. `exclude` names
-    columns to leave out. `one_hot` turns each column of text, or those that it names, into one
-    feature for each value. Anything ambiguous raises a ValueError that names the row and column.
+    Anything ambiguous raises a ValueError that names the row and column.
+
+    Args:
+        path: A file's path, an open file, or a DataFrame.
+        label: The column to predict, by its name or as a Python index. None looks for it.
+        classes: The label's two values to keep. The first becomes +1.
+        features: The columns to use. None takes those that hold numbers.
+        intercept: Add a column of ones.
+        scaling: "none", "standard" (mean 0 and deviation 1) or "max" (largest magnitude 1).
+        regression: y is the label column's numbers, and not two classes.
+        header: Whether a row holds the columns' names. None works it out.
+        decimal: "." or ",". None works it out.
+        worksheet: Of a workbook.
+        separator: Between the columns of a text file. None works it out.
+        transpose: The file's columns are the examples.
+        labels: A second file, or a sequence, that holds the label.
+        exclude: Columns to leave out.
+        one_hot: Turn each column of text, or those that it names, into one feature for each value.
     """
     sheet = load_sheet(
         path,

@@ -1,0 +1,120 @@
+"""Writes reference.md from the docstrings. `make reference` runs it, and a test keeps it true."""
+
+import inspect
+import pkgutil
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import griffe
+
+# Each name, and after it those of its members that are for users.
+SECTIONS = {
+    "Running": [
+        "descend",
+        "descend_many",
+        "fast_forward",
+        "Run weights path step_size target history prediction score columns scores",
+        "Descent advance runs resume",
+        "Problem",
+        "available_devices",
+    ],
+    "Potentials": [
+        "Potential value mirror inverse bregman direction_divergence",
+        "Mahalanobis of_data",
+        "Hyperbolic",
+        "Cosh",
+        "ExponentiatedGradient",
+        "CustomPotential",
+    ],
+    "Rules and schedules": [
+        *("Rule", "SteepestDescent", "Adam", "DualMomentum", "CustomRule"),
+        *("Constant", "PowerDecay", "CosineDecay"),
+    ],
+    "Norms, losses and models": [
+        "Entrywise",
+        "Norm dual gradient steepest",
+        "Loss log_value pull",
+        "Linear",
+        "Model start scores pullback weights",
+    ],
+    "Targets": [
+        *("max_margin", "MaxMargin", "Target", "closest_fit", "ClosestFit"),
+        *("regularized_direction", "regularization_path", "RegularizationPath"),
+        *("NotSeparableError", "NoExactFitError", "UncertifiedError"),
+    ],
+    "Figures": ["plot.curves", "plot.board", "plot.weights"],
+    "Tables and scenes": [
+        *("read_table", "Table", "rank_features"),
+        *("Scene of edit load save", "simulate", "load_plugins"),
+    ],
+    "torch and scikit-learn": [
+        "optim.MirrorDescent step record_loss",
+        "sklearn.MirrorDescentClassifier fit decision_function predict predict_proba",
+    ],
+}
+_Kind = griffe.DocstringSectionKind
+
+
+def arguments(thing: Any) -> list[inspect.Parameter]:
+    """None for what people do not make themselves: results, errors and base classes."""
+    if "Attributes:" in thing.__doc__ or not callable(thing) or inspect.isabstract(thing):
+        return []
+    if inspect.isclass(thing) and (issubclass(thing, Exception) or "A `Target`" in thing.__doc__):
+        return []
+    return [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
+
+
+def _call(name: str, thing: Any) -> str:
+    plain = [p.replace(annotation=p.empty) for p in arguments(thing)]
+    made = plain or inspect.isfunction(thing)
+    return name + re.sub(r"<function.*?>", "…", str(inspect.Signature(plain))) * bool(made)
+
+
+def _blocks(thing: Any) -> Iterator[str]:
+    for section in griffe.Docstring(inspect.cleandoc(thing.__doc__)).parse(
+        "google", warnings=False
+    ):
+        if section.kind is _Kind.text:
+            yield section.value
+        elif section.kind is _Kind.examples:
+            yield from (f"```pycon\n{text}\n```" for _, text in section.value)
+        elif section.kind is _Kind.returns:
+            yield "**Returns.** " + " ".join(" ".join(v.description.split()) for v in section.value)
+        else:
+            head = {
+                _Kind.parameters: "Argument",
+                _Kind.attributes: "Attribute",
+                _Kind.raises: "Raises",
+            }
+            rows = [
+                (getattr(v, "name", v.annotation), v.description.split()) for v in section.value
+            ]
+            lines = (
+                f"| `{name}` | {' '.join(words).replace('|', '&#124;')} |" for name, words in rows
+            )
+            yield "\n".join([f"| {head[section.kind]} | |", "|---|---|", *lines])
+
+
+def reference() -> str:
+    blocks = [
+        "# Reference",
+        "This page is generated from the docstrings. [library.md](library.md) is the guide. Bad "
+        "arguments\nraise a `ValueError` that names the cause.",
+        " · ".join(f"[{s}](#{s.lower().replace(',', '').replace(' ', '-')})" for s in SECTIONS),
+    ]
+    for title, entries in SECTIONS.items():
+        blocks.append(f"## {title}")
+        for name, *members in map(str.split, entries):
+            thing = pkgutil.resolve_name(f"mdcore.{name}")
+            blocks += [f"### {name}", f"`{_call(f'mdcore.{name}', thing)}`", *_blocks(thing)]
+            for member in members:
+                found = getattr(thing, member)
+                first, *rest = _blocks(found)
+                blocks += [f"**`{_call(f'.{member}', found)}`** {first}", *rest]
+    return "\n\n".join(blocks) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("reference.md").write_text(reference(), encoding="utf-8")

@@ -1,0 +1,40 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.needs import needs
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def example(tmp_path, monkeypatch):
+    needs("matplotlib").use("agg")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(EXAMPLES)
+
+    def run(name):
+        found = runpy.run_path(str(EXAMPLES / f"{name}.py"))
+        assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+        return found
+
+    return run
+
+
+def test_soudrys_three_rates_hold(example):
+    rates = example("soudry")["rates"].iloc[:, 1:].to_numpy()
+    assert rates[-1] == pytest.approx(rates[-2], rel=0.05) and rates[-1].min() > 0.01
+    assert rates[-1, 1] == pytest.approx(1, abs=0.03)
+
+
+def test_gunasekars_two_limits_hold(example):
+    found = example("gunasekar")
+    assert max(found["distances"]) < 1e-6
+    assert (found["shares"].diagonal() > 0.98).all()
+    assert (found["shares"].argmax(axis=0) == np.arange(3)).all()
+
+
+def test_lion_closes_on_the_sign_margin(example):
+    assert 0 < example("race")["gaps"]["Lion"] < 0.1
