@@ -1,5 +1,27 @@
-from benchmarks import browser, classroom, devices, flow, limit, optimizer, peer, steps, tables
+from benchmarks import (
+    browser,
+    classes,
+    classroom,
+    devices,
+    flow,
+    limit,
+    optimizer,
+    peer,
+    steps,
+    tables,
+)
 
-for benchmark in (steps, peer, flow, limit, tables, devices, optimizer, browser, classroom):
+for benchmark in (
+    steps,
+    peer,
+    classes,
+    flow,
+    limit,
+    tables,
+    devices,
+    optimizer,
+    browser,
+    classroom,
+):
     print(f"\n{benchmark.__name__}: {benchmark.__doc__}\n")
     benchmark.main()

@@ -8,6 +8,7 @@ from playwright.sync_api import Page
 
 from benchmarks import baseline
 from benchmarks.harness import chromium, new_results, point_on_board, server, settle
+from mdcore.scenes import links, presets
 
 _FRAME_RATE = """(seconds) => new Promise((resolve) => {
     const times = [];
@@ -82,9 +83,23 @@ def measure(name: str, folder: Path | None) -> float:
     return statistics.median(times)
 
 
+def three_classes() -> None:
+    """The same three runs, on each example in turn."""
+    with server() as address, chromium() as browser:
+        medians = []
+        for scene in (presets.opening(), presets.three_classes()):
+            page = browser.new_page(viewport={"width": 1440, "height": 1150})
+            page.goto(f"{address}/?scene={links.to_token(scene)}")
+            settle(page)
+            medians.append(statistics.median(edit_times(page)))
+            page.close()
+    print(f"An edit with three classes: {medians[1]:.0f} ms, {medians[1] / medians[0]:.2f}× two's.")
+
+
 def main() -> None:
     before, now = measure(baseline.RELEASE, baseline.folder()), measure("now", None)
     print(f"An edit takes {now / before:.0%} of the time.")
+    three_classes()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Exact steps, beside a `jax.jit` loop in float64. It needs `pip install jax`."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -9,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import timed
+from benchmarks.timing import in_turns
 from mdcore import Potential, descend
 from mdcore._util.checks import Array
 from mdcore.data import samplers
 
 EXPONENTS = (1.5, 2.0, 3.0, 6.0)
-_REPEATS = 7
 
 
 def jax_loop(A: Array, w0: Array, p: float, eta: float, steps: int) -> Callable[[], Array]:
@@ -37,15 +35,6 @@ def jax_loop(A: Array, w0: Array, p: float, eta: float, steps: int) -> Callable[
     return lambda: np.asarray(ready(*given))
 
 
-def _shortest(*works: Callable[[], object]) -> list[float]:
-    """In turns, with pauses in which each side's threads stop spinning."""
-    times = np.empty((_REPEATS, len(works)))
-    for turn, k in np.ndindex(times.shape):
-        time.sleep(0.2)
-        times[turn, k] = timed(works[k])[0]
-    return times.min(axis=0).tolist()
-
-
 def compare(title: str, data: tuple[Array, Array], w0: Array, steps: int) -> None:
     """Our time is that of a whole call of `descend`, with its checks and its history."""
     print(f"{title}, {steps:,} steps")
@@ -54,7 +43,7 @@ def compare(title: str, data: tuple[Array, Array], w0: Array, steps: int) -> Non
         eta = min(1e-4, descend(X, y, Potential(p), steps=1, w0=w0).step_size)
         go = partial(descend, X, y, Potential(p), step_size=eta, steps=steps, w0=w0)
         loop = jax_loop(y[:, None] * X, w0, p, eta, steps)
-        run, z, (ours, theirs) = go(), loop(), _shortest(go, loop)
+        run, z, (ours, theirs) = go(), loop(), in_turns(go, loop)
         assert run.status == "finished", run.cause
         ratios.append(theirs / ours)
         apart = np.linalg.norm(z - run.dual) / np.linalg.norm(z)

@@ -29,14 +29,16 @@ SECTIONS = {
         "CustomPotential",
     ],
     "Rules and schedules": [
-        *("Rule", "SteepestDescent", "Adam", "DualMomentum", "CustomRule"),
+        *("Rule", "SteepestDescent", "Adam", "DualMomentum", "Muon", "CustomRule"),
         *("Constant", "PowerDecay", "CosineDecay"),
     ],
     "Norms, losses and models": [
         "Entrywise",
+        "Schatten singular_values",
         "Norm dual gradient steepest",
         "Loss log_value pull",
         "Linear",
+        "Multiclass",
         "Model start scores pullback weights",
     ],
     "Targets": [
@@ -46,7 +48,7 @@ SECTIONS = {
     ],
     "Figures": ["plot.curves", "plot.board", "plot.weights"],
     "Tables and scenes": [
-        *("read_table", "Table", "rank_features"),
+        *("read_table", "Table model", "rank_features"),
         *("Scene of edit load save", "simulate", "load_plugins"),
     ],
     "torch and scikit-learn": [

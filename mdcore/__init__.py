@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from mdcore.geometry.mahalanobis import Mahalanobis
     from mdcore.geometry.norm import Norm
     from mdcore.geometry.power import Potential
+    from mdcore.geometry.schatten import Schatten
     from mdcore.models.linear import Linear
     from mdcore.models.model import Model
+    from mdcore.models.multiclass import Multiclass
     from mdcore.objectives.loss import Loss
     from mdcore.objectives.problem import Problem
     from mdcore.ranking import rank_features
@@ -26,24 +28,20 @@ if TYPE_CHECKING:
     from mdcore.rules.custom import CustomRule
     from mdcore.rules.mirror import Rule
     from mdcore.rules.momentum import DualMomentum
+    from mdcore.rules.muon import Muon
     from mdcore.rules.schedules import Constant, CosineDecay, PowerDecay
     from mdcore.rules.steepest import SteepestDescent
     from mdcore.scenes.plugins import load_plugins
     from mdcore.scenes.scene import Scene
     from mdcore.scenes.simulation import simulate
+    from mdcore.solvers.certificates import MaxMargin, NotSeparableError, Target, UncertifiedError
     from mdcore.solvers.fit import ClosestFit, NoExactFitError, closest_fit
-    from mdcore.solvers.margin import (
-        MaxMargin,
-        NotSeparableError,
-        Target,
-        UncertifiedError,
-        max_margin,
-    )
     from mdcore.solvers.regularized import (
         RegularizationPath,
         regularization_path,
         regularized_direction,
     )
+    from mdcore.solvers.targets import max_margin
 
 __version__ = "0.1.0"
 
@@ -65,6 +63,8 @@ __all__ = [
     "Mahalanobis",
     "MaxMargin",
     "Model",
+    "Multiclass",
+    "Muon",
     "NoExactFitError",
     "Norm",
     "NotSeparableError",
@@ -75,6 +75,7 @@ __all__ = [
     "Rule",
     "Run",
     "Scene",
+    "Schatten",
     "SteepestDescent",
     "Table",
     "Target",
@@ -123,13 +124,11 @@ _MODULES = {
     "scenes.scene": ("Scene",),
     "scenes.simulation": ("simulate",),
     "solvers.fit": ("ClosestFit", "NoExactFitError", "closest_fit"),
-    "solvers.margin": (
-        "MaxMargin",
-        "NotSeparableError",
-        "Target",
-        "UncertifiedError",
-        "max_margin",
-    ),
+    "solvers.certificates": ("MaxMargin", "NotSeparableError", "Target", "UncertifiedError"),
+    "solvers.targets": ("max_margin",),
+    "geometry.schatten": ("Schatten",),
+    "models.multiclass": ("Multiclass",),
+    "rules.muon": ("Muon",),
     "solvers.regularized": ("RegularizationPath", "regularization_path", "regularized_direction"),
 }
 

@@ -5,7 +5,8 @@ Importing this makes Matplotlib embed TrueType fonts in PDF and PostScript files
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -95,7 +96,7 @@ def board(
     for problem in (run.problem for run, _ in drawn):
         if problem.loss.regression or not (problem.d >= 2 and (problem.X[:, 2:] == 1).all()):
             raise ValueError(
-                "The board shows two classes on two features, and perhaps a column of ones. "
+                "The board shows classes on two features, and perhaps a column of ones. "
                 "For other data use mdcore.plot.weights."
             )
     X, y, ax = drawn[0][0].problem.X, drawn[0][0].problem.y, ax or _new_axes()
@@ -108,18 +109,39 @@ def board(
         grid = np.pad(places, ((0, 0), (0, run.problem.d - 2)), constant_values=1)
         for theta, dash, width in ((run.trace.weights[-1], "-", 1.8), (run.target, "--", 1.0)):
             if theta is not None:
-                scores = run.problem.model.scores(unit(theta, math.inf), grid).reshape(201, 201)
-                ax.contour(
-                    across, up, scores, [0], colors=pen.color, linestyles=dash, linewidths=width
-                )
+                scores = run.problem.model.scores(unit(theta.ravel(), math.inf), grid)
+                look: dict[str, Any] = {
+                    "colors": pen.color,
+                    "linestyles": dash,
+                    "linewidths": width,
+                }
+                for lead in _leads(scores):
+                    ax.contour(across, up, lead.reshape(201, 201), [0], **look)
         ax.plot([], [], color=pen.color, label=pen.label)
-    ax.scatter(X[y > 0, 0], X[y > 0, 1], marker="o", color="#222222", s=24, zorder=3)
-    ax.scatter(
-        X[y < 0, 0], X[y < 0, 1], marker="s", color="white", edgecolor="#222222", s=24, zorder=3
-    )
+    labelled = np.unique(y) if drawn[0][0].problem.model.classes else (1, -1)
+    for k, label in enumerate(labelled):
+        face, marker = ("#222222", "white")[k % 2], "os^vDP*Xph"[k % 10]
+        ax.scatter(
+            X[y == label, 0],
+            X[y == label, 1],
+            24,
+            face,
+            marker=marker,
+            edgecolor="#222222",
+            zorder=3,
+        )
     ax.set(xlabel="x₁", ylabel="x₂", aspect="equal")
     ax.legend(frameon=False, fontsize="small")
     return ax
+
+
+def _leads(scores: Array) -> Iterator[Array]:
+    """The boundaries are where one of these is 0. Each class has those to earlier classes."""
+    if scores.ndim == 1:
+        yield scores
+    for c in range(1, scores.shape[1] if scores.ndim > 1 else 0):
+        later = scores[:, c + 1 :].max(axis=1, initial=-np.inf) > scores[:, : c + 1].max(axis=1)
+        yield np.ma.masked_array(scores[:, c] - scores[:, :c].max(axis=1), later)
 
 
 def weights(
@@ -133,6 +155,7 @@ def weights(
     """Bars for each run's last weights, with a mark for each of its target's.
 
     In classification both are scaled to a Euclidean length of 1, so that the runs compare.
+    The weights of many classes stand one class after another.
 
     Args:
         runs: One run or several, with the same number of weights.
@@ -142,13 +165,13 @@ def weights(
         labels: The runs' names in the legend.
     """
     drawn = _with_pens(runs, labels)
-    count, regression = len(drawn[0][0].weights), drawn[0][0].problem.loss.regression
+    count, regression = drawn[0][0].weights.size, drawn[0][0].problem.loss.regression
     names = [str(j + 1) for j in range(count)] if features is None else [*features]
-    if {len(names), *(len(run.weights) for run, _ in drawn)} != {count}:
+    if {len(names), *(run.weights.size for run, _ in drawn)} != {count}:
         raise ValueError(f"The first run has {count} weights. So must the others, and features.")
 
     def scaled(w: Array) -> Array:
-        return w if regression else unit(w, 2)
+        return w if regression else unit(w.ravel(), 2)
 
     heights = np.array([scaled(run.weights) for run, _ in drawn])
     largest = np.argsort(-np.abs(heights).max(axis=0), kind="stable")

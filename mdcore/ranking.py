@@ -59,3 +59,12 @@ def tie_text(shares: Array, named: int) -> str:
     """Where more than `named` features are heaviest, no list of that many means anything."""
     equal = np.count_nonzero(shares >= 0.999 * shares.max())
     return f"{equal:,} features share the largest weight" * bool(equal > named)
+
+
+def weight_names(features: Sequence[str], classes: Sequence[str] | None) -> tuple[str, ...]:
+    """Many classes have a weight for each class and feature."""
+    return (
+        (*(f"{name}: {feature}" for name in classes for feature in features),)
+        if classes
+        else (*features,)
+    )

@@ -18,7 +18,10 @@ from mdcore._util import checks
 from mdcore._util.checks import Array
 from mdcore.engines.run import Run
 from mdcore.geometry.lp import divide
+from mdcore.geometry.norm import Norm
+from mdcore.models.model import Model
 from mdcore.objectives.losses import LOSSES, as_loss
+from mdcore.solvers.many_classes import overlap
 
 __all__ = ["MirrorDescentClassifier"]
 
@@ -29,8 +32,8 @@ _NEAR_ENOUGH = 0.1  # of the loss at the start, by which a fit may be above the 
 class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A linear classifier whose implicit bias is the ℓp max margin.
 
-    With more than two classes it fits each against the rest. X may be sparse: it is written out
-    for fitting, up to 200 million entries. `fit` warns with a `ConvergenceWarning` if it leaves
+    X may be sparse: it is written out for fitting, up to 200 million entries.
+    `fit` warns with a `ConvergenceWarning` if it leaves
     points misclassified and its loss is well above the least, as happens on unscaled features.
 
     Args:
@@ -43,6 +46,8 @@ class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         steps: As in `descend`.
         decay: As in `descend`.
         fit_intercept: Add a constant feature 1, whose weight counts in the norm.
+        multi_class: For more than two classes. "ovr" fits each against the rest. "joint" fits one
+            `Multiclass` model, which separates more data, and takes a `Schatten` norm as p.
 
     Examples:
         >>> MirrorDescentClassifier(3).fit([[0, 1], [1, 0]], ["a", "b"]).predict([[0, 2]]).tolist()
@@ -51,7 +56,7 @@ class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 
     def __init__(
         self,
-        p: float = 2.0,
+        p: float | Norm = 2.0,
         *,
         beta: float | None = None,
         method: str = "md",
@@ -60,10 +65,11 @@ class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         steps: int = 10_000,
         decay: float = 1.0,
         fit_intercept: bool = True,
+        multi_class: str = "ovr",
     ) -> None:
         self.p, self.beta, self.method, self.loss = p, beta, method, loss
         self.step_size, self.steps, self.decay = step_size, steps, decay
-        self.fit_intercept = fit_intercept
+        self.fit_intercept, self.multi_class = fit_intercept, multi_class
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -73,6 +79,7 @@ class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit it. A weight counts like that many copies of its point."""
         checks.choice("method", self.method, ("md", "nmd", "max_margin"))
+        checks.choice("multi_class", self.multi_class, ("ovr", "joint"))
         rows, labels = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
         check_classification_targets(labels)
         shares = _check_sample_weight(sample_weight, rows, ensure_non_negative=True)
@@ -84,19 +91,38 @@ class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
             raise ValueError("y holds only one class, and a classifier needs two or more.")
         rows, used = _written_out(rows)
         rows = np.pad(rows, ((0, 0), (0, 1)), constant_values=float(self.fit_intercept))
-        positives = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
-        fits = np.array([self._fit(rows, np.where(labels == c, 1, -1), shares) for c in positives])
+        numbers = np.searchsorted(self.classes_, labels)
+        try:
+            if self._is_joint:
+                fits = self._fit(rows, numbers, shares, mdcore.Multiclass())
+            else:
+                positives = [1] if len(self.classes_) == 2 else range(len(self.classes_))
+                fits = np.array(
+                    [self._fit(rows, 2 * (numbers == c) - 1, shares) for c in positives]
+                )
+        except mdcore.NotSeparableError as error:
+            if len(self.classes_) == 2:
+                raise
+            cause = (
+                "a class cannot be divided from all the rest. multi_class='joint' may separate it"
+            )
+            cause = overlap(error.overlapping, self.classes_.tolist()) if self._is_joint else cause
+            raise mdcore.NotSeparableError(f"The data is not separable: {cause}.") from None
         self.coef_ = np.zeros((len(fits), self.n_features_in_))
         self.coef_[:, used], self.intercept_ = fits[:, :-1], fits[:, -1] * bool(self.fit_intercept)
         return self
 
-    def _fit(self, X: Array, y: NDArray[Any], shares: Array) -> Array:
+    @property
+    def _is_joint(self) -> bool:
+        return self.multi_class == "joint" and len(self.classes_) > 2
+
+    def _fit(self, X: Array, y: NDArray[Any], shares: Array, model: Model | None = None) -> Array:
         if self.method == "max_margin":
-            best = mdcore.max_margin(X, y, self.p)
+            best = mdcore.max_margin(X, y, self.p, model=model)
             return best.direction / best.margin
         psi = mdcore.Potential(self.p, self.beta)
         settings = self.method, self.loss, self.step_size, self.steps, self.decay
-        run = mdcore.descend(X, y, psi, *settings, sample_weight=shares)
+        run = mdcore.descend(X, y, psi, *settings, model=model, sample_weight=shares)
         if complaint := run.cause or _shortfall(run):
             warnings.warn(complaint, ConvergenceWarning, stacklevel=2)
         return run.weights
@@ -127,6 +153,8 @@ class MirrorDescentClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         ever, so these tend to 0 and 1: calibrate them if that matters. A max margin has none.
         """
         scores, loss = self.decision_function(X), as_loss(self.loss)
+        if self._is_joint:  # The exponential loss is least at half the log odds.
+            return special.softmax(scores * (2 if loss.steep else 1), axis=1)
         log_odds = loss.log_pull(-scores) - loss.log_pull(scores)
         if scores.ndim == 1:
             return special.expit(np.column_stack([-log_odds, log_odds]))
@@ -151,16 +179,20 @@ def _shortfall(run: Run) -> str:
     problem = run.problem
     if problem.worst(run.weights) > 0:
         return ""
-    rows, loss = problem.rows, problem.loss
-    scales = divide(1.0, np.sqrt((rows * rows).mean(axis=0)))
+    X, loss, model = problem.X, problem.loss, problem.model
+    scales = np.tile(divide(1.0, np.sqrt((X * X).mean(axis=0))), problem.shape[0])
     shares = (problem.shares if len(problem.shares) else 1.0) / problem.divisor
 
     def objective(v: Array) -> tuple[float, Array]:
-        margins = (rows @ (scales * v) - problem.aims).clip(min=-30 if loss.steep else -np.inf)
-        total = (shares * np.exp(loss.log_value(margins))).sum()
-        return total, -scales * ((shares * loss.pull(margins)) @ rows)
+        margins = model.margins((scales * v)[None], X, problem.labels)[0]
+        soft = problem.softened(margins)
+        within = np.exp(soft.repeat(model.rivals) - margins)
+        soft = (soft - problem.aims).clip(min=-30 if loss.steep else -np.inf)
+        pulls = (shares * loss.pull(soft)).repeat(model.rivals) * within
+        total = (shares * np.exp(loss.log_value(soft))).sum()
+        return total, -scales * model.combined(X, problem.labels, scales * v, pulls)
 
-    zero = np.zeros(problem.d)
+    zero = np.zeros(problem.size)
     least = optimize.minimize(objective, zero, jac=True, method="L-BFGS-B", options={"maxiter": 30})
     reached = math.exp(min(run.trace.log_loss[-1], 700))
     if reached - least.fun <= _NEAR_ENOUGH * objective(zero)[0]:

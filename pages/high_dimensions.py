@@ -2,7 +2,7 @@ import streamlit as st
 
 from mdcore.figures.pages import high_dimensions
 from mdcore.scenes import presets
-from mdcore.scenes.sources import SparseSample, TeacherSample
+from mdcore.scenes.sources import Digits, SparseSample, TeacherSample, has_digits
 from mdcore.solvers.rescaled import NORMS
 from mdcore.ui import data_controls, run_controls, scene_settings, sharing
 from mdcore.ui.stage import stage
@@ -19,7 +19,7 @@ bench = open_workbench("high_dimensions")
 with st.sidebar:
     data_controls.examples(bench, presets.HIGH)
     upload(bench)
-    data_controls.samplers(bench, SAMPLERS)
+    data_controls.samplers(bench, SAMPLERS | ({"Digits": Digits()} if has_digits() else {}))
     run_controls.runs(bench)
     run_controls.common_beta(bench)
     scene_settings.settings(bench)

@@ -8,6 +8,9 @@ import numpy as np
 SAMPLES = Path(__file__).parent / "samples"
 REFERENCE = json.loads((SAMPLES / "reference.json").read_text())
 
+MANY = json.loads((SAMPLES / "many-classes.json").read_text())
+MANY_X, MANY_Y = np.array(MANY["X"]), np.array(MANY["y"])
+
 _POSITIVES = [(0.5, 1.5), (1.3, 1.9), (0, 2.3), (2, 1.4)]
 OPENING_X = np.array([*_POSITIVES, (-1.1, -1.6), (-0.2, -2.1), (-2.2, -1.2), (-1.5, -2.4)])
 OPENING_Y = np.repeat([1.0, -1.0], 4)

@@ -12,3 +12,4 @@ export function button(content: Content | Content[], label: string, onclick: () 
 export function icon(path: string): SVGElement;
 export function download(name: string, type: string, content: string): void;
 export function card(kind: string, body: Element): { element: HTMLElement; tools: HTMLElement; describe(panel: { name: string; title: string; reading: string }): void };
+export function lastAtMost(values: number[], value: number): number;

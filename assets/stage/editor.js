@@ -2,6 +2,7 @@
 
 import { edited, placeOf } from "./desk/edits.js";
 import { button, format, html, say, set, svg } from "./dom.js";
+import { labelAt, nextLabel, placeOfLabel } from "./plot/classes.js";
 import { marker } from "./shapes.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -25,10 +26,10 @@ export class Editor {
   constructor(plane) {
     this.plane = plane;
     this.tool = plane.stage.port.recall("tool") ?? 1; // the class to add, or 0 to erase
-    this.toolButtons = new Map([1, -1, 0].map((tool) => [tool, html("button", { type: "button", onclick: () => this.use(tool) })]));
+    this.toolButtons = new Map();
     this.clearButton = button("Clear", "Clear the board", () => this.commit({ kind: "clear" }));
-    const group = html("span", { class: "ml-choice", role: "group", "aria-label": "A click on the board" }, ...this.toolButtons.values());
-    this.bar = html("span", { class: "ml-editing" }, group, this.clearButton);
+    this.group = html("span", { class: "ml-choice", role: "group", "aria-label": "A click on the board" });
+    this.bar = html("span", { class: "ml-editing" }, this.group, this.clearButton);
     plane.card.tools.append(this.bar);
     this.voice = html("p", { class: "ml-unseen", "aria-live": "polite" });
     plane.surface.append(this.voice);
@@ -69,13 +70,23 @@ export class Editor {
   // The buttons' contents stay if they can, since a click on a part that is replaced is lost.
   showTools() {
     const { classes } = this.plane.panel;
+    if (this.toolButtons.size !== classes.length + 1) {
+      const tools = [...classes.map((_, k) => labelAt(k)), 0];
+      this.toolButtons = new Map(tools.map((tool) => [tool, html("button", { type: "button", onclick: () => this.use(tool) })]));
+      this.group.replaceChildren(...this.toolButtons.values());
+      if (!tools.includes(this.tool)) this.tool = 1;
+    }
     for (const [tool, element] of this.toolButtons) {
-      const name = classes[tool > 0 ? 0 : 1];
+      const name = classes[placeOfLabel(tool)];
       const label = tool ? `Add points of class ${name}` : "Erase points";
       const sign = () => svg("svg", { width: 16, height: 16 }, marker(tool, [8, 8], this.plane.stage.theme));
       if (element.title !== label) element.replaceChildren(...(tool ? [sign(), html("span", {}, name)] : ["Erase"]));
       set(element, { title: label, "aria-label": label, "aria-pressed": tool === this.tool });
     }
+  }
+
+  after(label) {
+    return nextLabel(label, this.plane.panel.classes.length);
   }
 
   use(tool) {
@@ -177,7 +188,7 @@ export class Editor {
   }
 
   tap(pixel, otherClass) {
-    if (this.tool && this.editable) this.add(this.snap(this.plane.view.toData(pixel)), otherClass ? -this.tool : this.tool);
+    if (this.tool && this.editable) this.add(this.snap(this.plane.view.toData(pixel)), otherClass ? this.after(this.tool) : this.tool);
   }
 
   onMenu(event) {
@@ -205,8 +216,8 @@ export class Editor {
       const step = key === "n" ? 1 : -1;
       this.select(((selected ?? (step > 0 ? -1 : 0)) + step + points.length) % points.length, null);
     } else if (key === "f") {
-      if (point) this.change(selected, [...here, -point[2]]);
-      else this.use(-this.tool || 1);
+      if (point) this.change(selected, [...here, this.after(point[2])]);
+      else this.use(this.tool ? this.after(this.tool) : 1);
     } else if (key === "Delete" || key === "Backspace") {
       if (point) this.erase(selected);
     } else return;

@@ -3,6 +3,7 @@
 import { Aim } from "./aim.js";
 import { button, card, download, format, html, say, set, svg } from "./dom.js";
 import { Editor } from "./editor.js";
+import { labelAt, placeOfLabel } from "./plot/classes.js";
 import { marker, markerLook, nameTrails, Shape, sidesOf } from "./shapes.js";
 import { View } from "./view.js";
 import { keyInFile, keyOnPage, lineEntries, strokeSign } from "./words/key.js";
@@ -54,7 +55,7 @@ export class Plane {
     this.panel = panel;
     view.ticks = panel.ticks;
     this.card.describe(panel);
-    const classes = (panel.classes ?? []).map((name, k) => `${(panel.points ?? []).filter((point) => point[2] > 0 === !k).length} points of class ${name}.`);
+    const classes = (panel.classes ?? []).map((name, k) => `${(panel.points ?? []).filter((point) => placeOfLabel(point[2]) === k).length} points of class ${name}.`);
     set(this.surface, { "aria-label": [`${panel.title}.`, ...classes, panel.reading].join(" ") });
     if (this.editor) this.editor.receive(panel);
     else this.points = panel.points ?? [];
@@ -117,7 +118,7 @@ export class Plane {
   }
 
   nameOf([x, y, label]) {
-    return `(${format(x, 8)}, ${format(y, 8)}), class ${this.panel.classes[label > 0 ? 0 : 1]}`;
+    return `(${format(x, 8)}, ${format(y, 8)}), class ${this.panel.classes[placeOfLabel(label)]}`;
   }
 
   seek() {
@@ -133,7 +134,7 @@ export class Plane {
   entries() {
     const { theme, runs, lead } = this.stage;
     if (!this.panel.keyed) return [];
-    const classes = this.panel.classes.map((name, k) => ({ sign: marker(k ? -1 : 1, [0, 0], theme), name: `class ${name}` }));
+    const classes = this.panel.classes.map((name, k) => ({ sign: marker(labelAt(k), [0, 0], theme), name: `class ${name}` }));
     return [...classes, ...lineEntries(this.shapes.map(({ spec }) => spec), lead, runs[lead]?.mark, theme.text)];
   }
 

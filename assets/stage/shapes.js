@@ -1,6 +1,8 @@
 // Draws the shapes of mdcore/figures as SVG paths. Each kind gives its path's outline.
 
 import { set, svg } from "./dom.js";
+import { colourOf, cornersOf } from "./plot/classes.js";
+import { edges, region } from "./plot/regions.js";
 import { spread } from "./words/spread.js";
 
 const pair = ([x, y]) => `${limit(x)} ${limit(y)}`;
@@ -31,8 +33,6 @@ function box(view, x, reach, from, to) {
   return `M${pair([left, bottom])}H${limit(right)}V${limit(top)}H${limit(left)}Z`;
 }
 
-export const CLASS_COLOURS = { 1: "#3b8fe0", [-1]: "#f2a23a" };
-
 // All of the view that is on one side of a line.
 function side(view, line, label) {
   const pixels = ends(view, line);
@@ -42,9 +42,15 @@ function side(view, line, label) {
   return `${through([...pixels, ...pixels.toReversed().map((pixel) => pixel.map((at, axis) => at + reach * normal[axis]))])}Z`;
 }
 
+const weightsOf = (shape, cursor) => (shape.rows ? between(shape, cursor) : shape.line);
+
 const OUTLINES = {
-  side: (shape, view, cursor) => side(view, shape.rows ? between(shape, cursor) : shape.line, shape.label),
-  line: (shape, view, cursor) => through(ends(view, shape.rows ? between(shape, cursor) : shape.line)),
+  side(shape, view, cursor) {
+    if (!shape.labels) return side(view, weightsOf(shape, cursor), shape.label);
+    return through(region(view, weightsOf(shape, cursor), shape.labels.indexOf(shape.label)).map(({ at }) => at));
+  },
+  line: (shape, view, cursor) => through(ends(view, weightsOf(shape, cursor))),
+  regions: (shape, view, cursor) => edges(view, weightsOf(shape, cursor)).map(through).join(""),
   band({ line: [a1, a2, c], margin }, view) {
     const corners = [...ends(view, [a1, a2, c - margin]), ...ends(view, [a1, a2, c + margin]).reverse()];
     return corners.length ? `${through(corners)}Z` : "";
@@ -61,6 +67,7 @@ const OUTLINES = {
   },
 };
 
+const distance = ([from, to]) => Math.hypot(to[0] - from[0], to[1] - from[1]);
 const halfWidth = ({ mark }, view) => 3.2 * view.type * mark.length;
 
 // The names of trails stand beside their heads.
@@ -74,23 +81,26 @@ export function nameTrails(shapes, view, cursors) {
 
 // A run's name lies along its line, at the two ends by turns.
 function markPlace(shape, view, cursor) {
-  const now = shape.rows ? between(shape, cursor) : shape.line;
+  const now = weightsOf(shape, cursor);
+  const longest = () => edges(view, now).sort((a, b) => distance(b) - distance(a));
   const { x, y, width, height } = view.box;
   const half = halfWidth(shape, view);
-  const [from, to] = ends(view, now).sort((a, b) => a[0] - b[0]);
-  if (!from) return "translate(-999 0)";
-  const length = Math.hypot(to[0] - from[0], to[1] - from[1]);
+  const edge = shape.labels ? (longest()[shape.run % 2] ?? longest()[0] ?? []) : ends(view, now);
+  const [from, to] = edge.sort((a, b) => a[0] - b[0]);
+  if (!from || (shape.labels && distance(edge) < 2 * half)) return "translate(-999 0)";
+  const length = distance(edge);
   const along = from.map((pixel, axis) => (to[axis] - pixel) / length);
   const spans = [[x, x + width], [y, y + height]].map((edges, axis) => edges.map((edge) => (edge - from[axis]) / (along[axis] || 1e-9)).sort((a, b) => a - b));
   const inset = half + view.type * (24 + 56 * (shape.run >> 1));
-  const at = shape.run % 2 ? Math.max(spans[0][0], spans[1][0]) + inset : Math.min(spans[0][1], spans[1][1]) - inset;
+  const outer = shape.run % 2 ? Math.max(spans[0][0], spans[1][0]) + inset : Math.min(spans[0][1], spans[1][1]) - inset;
+  const at = shape.labels ? half + (length - 2 * half) * [0.5, 0.15, 0.85][shape.run >> 1] : outer;
   const degrees = (Math.atan2(along[1], along[0]) * 180) / Math.PI;
   return `translate(${pair(from.map((pixel, axis) => pixel + at * along[axis]))}) rotate(${degrees.toFixed(1)}) translate(0 ${-9 * view.type})`;
 }
 
-// A boundary's two sides, tinted like their classes.
-export function sidesOf({ run, rows, line }) {
-  return [1, -1].map((label) => ({ kind: "side", run, rows, line, label, color: CLASS_COLOURS[label], fill: 0.13, width: 0, dash: [], solo: run !== null }));
+// A boundary's sides, tinted like their classes.
+export function sidesOf({ run, rows, line, labels }) {
+  return (labels ?? [1, -1]).map((label) => ({ kind: "side", run, rows, line, labels, label, color: colourOf(label), fill: 0.13, width: 0, dash: [], solo: run !== null }));
 }
 
 const STATIC_FIRST = { side: -1, band: 0, polygon: 0 };
@@ -122,7 +132,7 @@ export class Shape {
     const d = OUTLINES[this.spec.kind](this.spec, view, cursors[this.spec.run]);
     if (d === this.d) return;
     set(this.element, { d: (this.d = d) });
-    if (this.mark && this.spec.kind === "line") set(this.mark, { transform: markPlace(this.spec, view, cursors[this.spec.run]) });
+    if (this.mark && this.spec.kind !== "trail") set(this.mark, { transform: markPlace(this.spec, view, cursors[this.spec.run]) });
   }
 
   dim(focused, lead) {
@@ -132,11 +142,11 @@ export class Shape {
   }
 }
 
-// The two classes differ in shape as well as in colour.
+// The classes differ in shape as well as in colour.
 export function markerLook(label, [x, y], { text }, size = 5.5) {
-  const reach = size * 1.25;
-  const d = label > 0 ? circle([x, y], size) : `M${pair([x, y - reach])}l${reach} ${reach}l${-reach} ${reach}l${-reach} ${-reach}Z`;
-  return { d, fill: CLASS_COLOURS[label], stroke: text, "stroke-width": size > 3 ? 1.1 : 0.5, "data-class": label };
+  const corners = cornersOf(label).map(([across, down]) => [x + size * across, y + size * down]);
+  const d = corners.length ? `${through(corners)}Z` : circle([x, y], size);
+  return { d, fill: colourOf(label), stroke: text, "stroke-width": size > 3 ? 1.1 : 0.5, "data-class": label };
 }
 
 export function marker(...look) {

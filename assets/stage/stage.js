@@ -6,12 +6,13 @@ import { Undo } from "./desk/undo.js";
 import { button, html, lastAtMost, legend, say, swatch } from "./dom.js";
 import { Plane } from "./plane.js";
 import { Player } from "./player.js";
+import { Pictures } from "./plot/pictures.js";
 import { Table } from "./table.js";
 import { Cards } from "./words/cards.js";
 import { Messages } from "./words/messages.js";
 import { typeset } from "./words/typeset.js";
 
-const PANELS = { plane: Plane, chart: Chart, table: Table, words: Words, sheet: Sheet, files: Files };
+const PANELS = { plane: Plane, chart: Chart, table: Table, words: Words, sheet: Sheet, files: Files, pictures: Pictures };
 const PRESENTER_KEYS = { ArrowLeft: -5, PageUp: -5, ArrowRight: 5, PageDown: 5, Home: -1e9, End: 1e9 };
 let drawings = 0;
 

@@ -17,7 +17,7 @@ _IMPORT = re.compile(r"^from (mdcore[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
 
 def compiled(function: F, **options: Any) -> F:
     """Compile with numba: cached on disk, free of the GIL, with IEEE infinities and NaN."""
-    dispatcher = numba.njit(**_USUAL | {"nogil": True} | options)(function)
+    dispatcher = numba.njit(**_USUAL | {"nogil": True, "_nrt": True} | options)(function)
     _cache_by_source(dispatcher, function)
     return dispatcher
 
@@ -30,6 +30,11 @@ def inlined(function: F, **options: Any) -> F:
 def summing(function: F) -> F:
     """Like `inlined`, and the compiler may reorder sums to vectorize them."""
     return inlined(function, fastmath={"contract", "reassoc", "nsz"})
+
+
+def slicing(function: F) -> F:
+    """For a helper that returns part of an array, which an `inlined` one may not."""
+    return numba.njit(inline="always")(function)
 
 
 def _cache_by_source(dispatcher: Any, function: Callable[..., Any]) -> None:

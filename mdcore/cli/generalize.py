@@ -26,7 +26,7 @@ def _table(text: str) -> Any:
 
 
 def generalize(
-    file: Annotated[Path | None, typer.Argument(help="A table with two classes.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="A table with classes.")] = None,
     n: Annotated[int, _teacher("Training points.", "--n")] = 40,
     d: Annotated[int, _teacher("Features.", "--d")] = 200,
     nonzeros: Annotated[int, _teacher("In the teacher.")] = 3,
@@ -85,7 +85,7 @@ def generalize(
             separator=separator,
             worksheet=worksheet,
         )
-        sweep = _run(cross.fold_sweep(table.X, table.y, plan))
+        sweep = _run(cross.fold_sweep(table.X, table.y, plan, table.model))
         summaries, shares = cross.summaries(sweep, plan), cross.leaning(sweep)[1]
         reports = {
             "errors": rows_of(summaries, accuracy=True),

@@ -54,9 +54,14 @@ def run(
     labels: tables.Labels = None,
     separator: tables.Separator = None,
     ranking: Annotated[Path | None, Option(help="A CSV file for all features, ranked.")] = None,
+    schatten: Annotated[
+        bool, _run("With many classes: take p of the singular values.", "--schatten")
+    ] = False,
 ) -> None:
     """Run mirror descent on a table, and compare the result with the solved target."""
-    rule = mdcore.Rule(mdcore.Potential(p, beta), method, step_size, decay, warm_start)
+    psi = mdcore.Potential(p, beta)
+    psi = mdcore.Potential(mdcore.Schatten(p), beta) if schatten else psi
+    rule = mdcore.Rule(psi, method, step_size, decay, warm_start)
     if fast_forward is not None and (rule.normalized or loss in ("square", "hinge")):
         raise ValueError(
             "--fast-forward needs --method md and the exponential, logistic or polynomial loss."
@@ -80,12 +85,15 @@ def run(
             scaling=scaling,
             regression=loss == "square",
         )
+        if schatten and not table.model.classes:
+            raise ValueError("--schatten needs three or more classes. Add --classes all.")
         bar.update(task, description="Taking steps", total=steps)
         (result,) = mdcore.descend_many(
             table.X,
             table.y,
             [rule],
             loss=loss,
+            model=table.model,
             steps=steps,  # type: ignore[arg-type]  # so that 1e6 can be typed
             device=device,
             progress=lambda step: bar.update(task, completed=step),
@@ -102,7 +110,10 @@ def run(
 
 
 def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
-    psi = rule.potential
+    from mdcore.ranking import weight_names
+    from mdcore.solvers.many_classes import overlap
+
+    psi = run.potential
     assert isinstance(psi, mdcore.Potential)
     notes, (X, y), loss = list(table.notes), (table.X, table.y), run.problem.loss
     target = max_margin = gap = separable = None
@@ -111,21 +122,27 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
             fit = mdcore.closest_fit(X, y, psi, run.w0)
             target, gap = fit.weights, fit.gap
         elif loss.decreasing:
-            separable, best = True, mdcore.max_margin(X, y, psi.p)
+            separable, best = True, mdcore.max_margin(X, y, psi.norm, model=table.model)
             target, max_margin, gap = best.direction, best.margin, best.gap
             if not loss.exponential_tail:
                 limit = run.prediction.limit
                 target = mdcore.regularized_direction(X, y, psi.p).direction if limit else None
     except mdcore.NotSeparableError as error:
         separable = False
-        notes.append(str(error))
+        named = (
+            error.overlapping
+            and f"The data is not separable: {overlap(error.overlapping, table.classes or ())}."
+        )
+        notes.append(named or str(error))
     except (mdcore.NoExactFitError, mdcore.UncertifiedError) as error:
-        separable = None if loss.regression else True
+        separable = None if loss.regression or table.model.classes else True
         notes.append(str(error))
     columns = run.columns(target)
     last = {name: float(columns[name][-1]) for name in columns if name not in ("step", "phase")}
-    reached = run.rule.norm.unit(run.weights) if loss.decreasing else run.weights
-    answers = {"run": reached} | ({} if target is None else {"target": target})
+    reached = run.trace.weights[-1]
+    reached = run.rule.norm.unit(reached) if loss.decreasing else reached
+    names = weight_names(table.features, table.classes if table.model.classes else ())
+    answers = {"run": reached} | ({} if target is None else {"target": target.ravel()})
     return {
         "rows": len(table.y),
         "features": table.features,
@@ -133,6 +150,7 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
         "classes": table.classes,
         "p": psi.p,
         "beta": psi.beta,
+        "schatten": psi.norm.singular,
         "method": rule.method,
         "loss": run.problem.loss.name,
         "step_size": run.step_size,
@@ -146,7 +164,7 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
         "gap": gap,
         "target": None if target is None else target.tolist(),
         "ranking": {
-            kind: [*map(vars, mdcore.rank_features(weights, table.features))]
+            kind: [*map(vars, mdcore.rank_features(weights, names))]
             for kind, weights in answers.items()
         },
         "notes": notes,
@@ -154,7 +172,9 @@ def _report(table: "Table", run: "Run", rule: "Rule") -> dict[str, Any]:
 
 
 def _as_text(report: dict[str, Any]) -> str:
-    classes = "; {!r} is +1 and {!r} is -1".format(*report["classes"]) if report["classes"] else ""
+    names = report["classes"] or ()
+    classes = "; {!r} is +1 and {!r} is -1".format(*names) if len(names) == 2 else ""
+    classes += f"; the classes {', '.join(map(repr, names))}" * (len(names) > 2)
     count = len(report["features"])
     lines = [
         "{rows:,} rows; label {label!r}".format(**report) + f"; {count:,} features{classes}",
@@ -170,6 +190,6 @@ def _as_text(report: dict[str, Any]) -> str:
         lines += ["", f"The {kind} leans on", f"{'rank':>6}{'weight':>14}{'share':>9}  feature"]
         line = "{rank:>6}{weight:>14.6g}{share:>9.2%}  {feature!r}"
         lines += [line.format(**row) for row in rows[:_SHOWN_WEIGHTS]]
-    if count > _SHOWN_WEIGHTS:
+    if len(report["ranking"]["run"]) > _SHOWN_WEIGHTS:
         lines.append(f"These are the {_SHOWN_WEIGHTS} heaviest; --ranking FILE saves all.")
     return "\n".join(lines)

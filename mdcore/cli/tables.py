@@ -17,7 +17,7 @@ def option(text: str, *flags: str) -> Any:
 
 
 Label = Annotated[str | None, option("The label's column.")]
-Classes = Annotated[str | None, option("Two classes as A,B. The first is +1.")]
+Classes = Annotated[str | None, option("Classes as A,B,… or all. Of two, the first is +1.")]
 Features = Annotated[str | None, option("Columns as A,B,… Default: all numbers but ids.")]
 Exclude = Annotated[str | None, option("Columns to leave out, as A,B,…")]
 OneHot = Annotated[bool, option("Make a feature of each value in a column of text.", "--one-hot")]
@@ -38,4 +38,6 @@ def read(
 ) -> "Table":
     """`read_table`, with its lists as they are typed."""
     lists: dict[str, Any] = {"classes": names(classes), "features": names(features)}
+    if lists["classes"] and len(lists["classes"]) == 1:
+        lists["classes"] = lists["classes"][0]
     return mdcore.read_table(file, exclude=names(exclude) or (), **lists, **options)

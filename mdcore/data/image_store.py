@@ -49,6 +49,10 @@ def load_images(
     return fetch_images(dataset, progress)
 
 
+def is_stored(dataset: str) -> bool:
+    return _slot(dataset).exists()
+
+
 def fetch_images(dataset: str, progress: Progress = _quiet) -> Images:
     """Download the official set, and store it in place of any other."""
     dataset = checks.spelled("dataset", dataset, DATASETS)

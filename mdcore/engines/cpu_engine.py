@@ -1,5 +1,6 @@
 """The CPU engine: the compiled loops, with a thread for each rule or each part of a large table."""
 
+import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -42,7 +43,11 @@ class CpuEngine:
             self._lay_out()
         if self._pieces:
             size = w0.shape[1]
-            self._seconds = 1e-9 * (300 + (problem.n + 10) * size + problem.d**2 / 10)
+            work = (problem.n * (1 if problem.model.linear else 0.1) + 10) * size
+            self._seconds = 1e-9 * (300 + work + 10 * problem.n * problem.model.room)
+            self._seconds += 1e-10 * max(
+                len(code.numbers) for code in itertools.chain(*self._pieces.values())
+            )
         if not all(pieces.is_compiled for pieces in self._pieces.values()):
             self._seconds += _PYTHON_STEP
 

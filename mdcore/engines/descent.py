@@ -68,7 +68,7 @@ class Descent:
             self._every = checks.count("record_every", record_every, least=1)
         self._starts = np.array([rule.potential.start(self.w0) for rule in self.rules])
         z0 = np.array([*map(_mirror_of_start, self.rules, self._starts)])
-        if device == "auto" and not (problem.model.linear and all(r.power for r in self.rules)):
+        if device == "auto" and not devices.runs_in_torch(problem, self.rules):
             device = "cpu"
         self.device = devices.choose(device, problem, len(rules))
         self._engine = devices.engine(self.device, problem, self.rules, self._starts, z0)
@@ -198,7 +198,7 @@ def descend_many(
 
     Args:
         X: The points, of shape (n, d).
-        y: n labels, each +1 or −1. Under the square loss, any n numbers.
+        y: As in `descend`.
         rules: Such as `[Rule(Potential(3)), Adam()]`.
         loss: As in `descend`.
         steps: As in `descend`.
@@ -247,7 +247,8 @@ def descend(
 
     Args:
         X: The points, of shape (n, d). Add a column of ones for an intercept.
-        y: n labels, each +1 or −1. Under the square loss, any n numbers.
+        y: n labels, each +1 or −1. With `Multiclass` they are 0 to k − 1, and under the square
+            loss any numbers.
         psi: A potential such as `Potential(3)`, or a whole rule such as `Adam()`. A setting that
             you give here replaces the rule's own.
         method: "md", or "nmd", which divides each step by the loss. `Rule` has both formulas.
@@ -255,7 +256,7 @@ def descend(
         step_size: η. None picks a stable one from the data.
         steps: How many steps to take.
         decay: λ in N-MD's step size η/√(1 + λt).
-        w0: The start, of shape (d,). None is zero.
+        w0: The start, in the shape of the weights. None is zero.
         device: "cpu", "cuda" or "cuda:N". "auto" takes a GPU for a large table if there is one.
             "torch-cpu" runs the GPU's code on the CPU, to check it.
         warm_start: N-MD first takes MD steps until L ≤ 1/(2n).
@@ -263,7 +264,7 @@ def descend(
         seed: Of the batches.
         order: Of the batches' rows: "random", "cyclic" or "shuffled".
         schedule: A function of t, such as `CosineDecay(steps)`, by which η is multiplied.
-        model: None is `Linear()`.
+        model: None is `Linear()`. For more than two classes, `Multiclass()`.
         sample_weight: n numbers, none negative, which make L a weighted mean.
         record_every: Keep a row of history at each multiple of this step. 1 shows oscillations.
             None keeps 25 rows for each power of ten.

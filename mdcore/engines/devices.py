@@ -48,7 +48,7 @@ def choose(device: object, problem: Problem, rules: int) -> str:
     if name in ("cpu", "torch-cpu"):
         return name
     if name == "auto":
-        return _first_gpu() if problem.X.size * rules >= _WORTH_A_GPU else "cpu"
+        return _first_gpu() if problem.n * problem.size * rules >= _WORTH_A_GPU else "cpu"
     if name == "mps":
         raise ValueError('The device "mps" has no float64, which linear runs need. Use "cpu".')
     if not re.fullmatch(r"cuda(:\d+)?", name):
@@ -79,12 +79,21 @@ def engine(
 ) -> Engine:
     if device == "cpu":
         return CpuEngine(problem, rules, w0, z0)
-    powers = [power for rule in rules if (power := rule.power)]
-    if len(powers) < len(rules) or not problem.model.linear:
+    if not runs_in_torch(problem, rules):
         raise ValueError(
-            f"{device} runs only full-batch MD and N-MD "
-            f"of a linear model with ℓp potentials. Use cpu."
+            f"{device} runs only MD and N-MD with a Potential, and on many classes also steepest "
+            "descent and Muon, all on full batches and with no schedule. Use cpu."
         )
     from mdcore.engines.torch_engine import TorchEngine
+    from mdcore.engines.torch_matrices import MatrixEngine
 
+    if problem.model.classes:
+        return MatrixEngine(problem, rules, w0, z0, device.removeprefix("torch-"))
+    powers = [power for rule in rules if (power := rule.power)]
     return TorchEngine(problem, powers, w0, z0, device.removeprefix("torch-"))
+
+
+def runs_in_torch(problem: Problem, rules: Sequence[UpdateRule]) -> bool:
+    if problem.model.classes:
+        return all(rule.on_matrices and not (rule.batch or rule.schedule) for rule in rules)
+    return problem.model.linear and all(rule.power for rule in rules)

@@ -15,8 +15,8 @@ from mdcore.geometry.lp import degrees_between, divide
 from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.objectives.problem import Problem
 from mdcore.rules.rule import UpdateRule
+from mdcore.solvers.certificates import NotSeparableError, UncertifiedError
 from mdcore.solvers.fit import NoExactFitError, closest_fit
-from mdcore.solvers.margin import NotSeparableError, UncertifiedError
 from mdcore.solvers.targets import solve_limit
 from mdcore.theory.predictions import Prediction, heads_for_a_fit, predict
 
@@ -100,7 +100,7 @@ class Run:
         return self.problem.model.weights(self.trace.weights[-1])
 
     def scores(self, X: ArrayLike) -> Array:
-        """The model's last score for each row of X. In classification its sign is the class."""
+        """The last score of each row of X, whose sign is its class. Many classes have one each."""
         rows = checks.finite_array("X", X, ndim=2)
         if rows.shape[1] != self.problem.d:
             raise ValueError(f"X has {rows.shape[1]} columns, but the run had {self.problem.d}.")
@@ -167,9 +167,7 @@ class Run:
         margin = divide(trace.worst, size**degree)
         bregman, angle, gap = np.full((3, len(trace)), np.nan)
         if target is not None:
-            goal = checks.finite_array("target", target, ndim=1)
-            if len(goal) != len(self.w0):
-                raise ValueError(f"target has {len(goal)} entries, but needs {len(self.w0)}.")
+            goal = problem.flat("target", target)
             with np.errstate(all="ignore"):  # for a run that blew up
                 angle = np.where(size > 0, degrees_between(trace.weights, goal), np.nan)
                 if problem.loss.regression:

@@ -13,10 +13,10 @@ from mdcore.figures.curves import Curves
 from mdcore.figures.payload import Panel, Row, Stage
 from mdcore.figures.stage import chart_panel, stage, table_panel
 from mdcore.figures.style import numbers
-from mdcore.geometry.entrywise import Entrywise
 from mdcore.geometry.lp import divide
 from mdcore.geometry.norm import Norm
 from mdcore.scenes.results import Results
+from mdcore.solvers.targets import further_norms
 
 NORMS = (1.0, 1.5, 2.0, 3.0, math.inf)
 _FITTED_DECADES = 2
@@ -89,7 +89,8 @@ def race(results: Results) -> list[Panel]:
 
 def shares(results: Results) -> tuple[list[Norm], list[Array]]:
     """The solved norms, and each run's margin in each as a share of the largest possible."""
-    asked = dict.fromkeys([*map(Entrywise, NORMS), *(run.rule.norm for run in results.runs)])
+    usual = further_norms(results.scene.problem, NORMS) if results.scene.problem else []
+    asked = dict.fromkeys([*usual, *(run.rule.norm for run in results.runs)])
     solved = {norm: best.margin for norm in asked if (best := results.best(norm))}
     norms = sorted(solved, key=lambda norm: (not norm.plain, norm.p))
     return norms, [
@@ -109,4 +110,11 @@ def matrix(results: Results) -> Panel:
         "marked, but only 100 is a maximum. Move the scrubber to see it change."
     )
     title = "Whose margin did it maximize?"
+    if results.scene.multiclass and rows:
+        best = [target.margin if (target := results.best(norm)) else None for norm in norms]
+        reading += (
+            " The max margins: "
+            + ", ".join(f"{n.name} {m:.3g}" for n, m in zip(norms, best, strict=True))
+            + "."
+        )
     return table_panel("matrix", title, reading, [norm.name for norm in norms], rows)

@@ -63,7 +63,7 @@ class Curves:
             reading += " Grey: the solver's accuracy."
         reading = reading if lines else "There is no target to measure it from."
         if not all(run.rule.norm.smooth for run in self.results.runs):
-            reading += " ℓ1 and ℓ∞ have no divergence: see the margin."
+            reading += " A norm with corners, such as ℓ1 or ℓ∞, has none: see the margin."
         return self.chart(
             "bregman", "Bregman divergence", reading, Axis("D(u, w)", log=True), lines
         )

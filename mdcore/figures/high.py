@@ -1,5 +1,7 @@
 """Pictures of a scene with many features: its weights, a projection, and the table of norms."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ from mdcore.figures.style import NEUTRAL, Pen, norm_name, numbers, pens
 from mdcore.geometry.lp import divide, norm, unit
 from mdcore.ranking import heaviest_first
 from mdcore.scenes.results import Results
+from mdcore.scenes.scene import Scene
 from mdcore.solvers.rescaled import NORMS, rescaled_norms
 
 MOST_BARS = 100
@@ -24,27 +27,69 @@ def weights(results: Results) -> Panel:
     """One lane for each run: bars for its weights, and marks for its target's."""
     scene, directions = results.scene, not results.scene.regression
     goals = [results.goal(run) for run in results.runs]
-    paths = [frame["weights"] for frame in results.frames]
-    ends = [
-        (run.rule.norm.unit(path[-1]) if directions else path[-1]) if goal is None else goal
-        for run, path, goal in zip(results.runs, paths, goals, strict=True)
+    paths = [
+        divide(frame["weights"], frame["norm"][:, None]) if directions else frame["weights"]
+        for frame in results.frames
     ]
-    heights = np.array([unit(end, np.inf) for end in ends]).reshape(-1, scene.dimension)
-    shown = _heaviest([w for *_, w in leaning.answers(results)], scene.dimension)
-    shown = shown[np.argsort(-heights.sum(axis=0)[shown], kind="stable")]
-    names = scene.weight_names
-    tips = [f"{place}. {names[j]}" for place, j in enumerate(shown, start=1)]
+    answers, names = [w for *_, w in leaning.answers(results)], scene.weight_names
+    named: list[tuple[float, str]] | None
+    if scene.multiclass:
+        shown, named = _by_class(scene, answers)
+        across = "each class's features"
+    else:
+        shown = _heaviest(answers, scene.dimension)[:MOST_BARS]
+        heights = [unit(end, np.inf) for end in _ends(paths, goals)]
+        total = np.reshape(heights, (-1, scene.dimension)).sum(axis=0)
+        shown = shown[np.argsort(-total[shown], kind="stable")]
+        named = [(place, shortened(names[j], 12)) for place, j in enumerate(shown, start=1)]
+        named = named if len(shown) <= _NAMED_TICKS else None
+        across = "features, sorted by the targets' weights"
+    reading = "Bars: W/‖W‖." if scene.multiclass else "Bars: w/‖w‖ₚ." if directions else "Bars: w."
+    reading += " Marks: the target. Each lane has its own scale."
+    if len(shown) < scene.dimension:
+        reading += f" These are the {len(shown)} largest of {scene.dimension:,} weights."
+    panel = lanes("weights", results, paths, goals, shown, names, named)
+    return panel | {"title": "The weights", "reading": reading, "axes": (across, "")}
 
+
+def _ends(paths: Sequence[Array], goals: Sequence[Array | None]) -> list[Array]:
+    return [path[-1] if goal is None else goal for path, goal in zip(paths, goals, strict=True)]
+
+
+def _by_class(
+    scene: Scene, answers: list[Array]
+) -> tuple[NDArray[np.intp], list[tuple[float, str]]]:
+    """The same features for each class in turn, and a tick in the middle of each class."""
+    k, d = len(scene.class_names), len(scene.feature_names)
+    features = _heaviest([np.abs(w).reshape(k, d).sum(axis=0) for w in answers], d)
+    features = np.sort(features[: MOST_BARS // k])
+    ticks = [
+        ((c + 0.5) * len(features) + 0.5, shortened(name, 12))
+        for c, name in enumerate(scene.class_names)
+    ]
+    return np.add.outer(d * np.arange(k), features).ravel(), ticks
+
+
+def lanes(
+    name: str,
+    results: Results,
+    paths: Sequence[Array],
+    goals: Sequence[Array | None],
+    shown: NDArray[np.intp],
+    names: Sequence[str],
+    ticks: list[tuple[float, str]] | None,
+) -> Panel:
+    """The `shown` entries of each run's path as bars, and those of its goal as marks."""
+    tips = [f"{place}. {names[j]}" for place, j in enumerate(shown, start=1)]
     shapes: list[Shape] = []
-    lanes = []
-    for k, (pen, path, end) in enumerate(zip(pens(scene.runs), paths, ends, strict=False)):
-        base, top, moving = -k * _LANE, norm(end, np.inf), path[:, shown]
-        if directions:
-            moving = divide(moving, results.frames[k]["norm"][:, None])
-        bars = np.clip(divide(100 * moving, top), -_LANE / 2, _LANE / 2).round().astype(int)
+    heads = []
+    drawn = zip(pens(results.scene.runs), paths, _ends(paths, goals), strict=False)
+    for k, (pen, path, end) in enumerate(drawn):
+        base, top = -k * _LANE, norm(end, np.inf)
+        bars = np.clip(divide(100 * path[:, shown], top), -_LANE / 2, _LANE / 2).round().astype(int)
         solid = Pen(pen.label, pen.color)
         shapes.append(shape("bars", solid, k, rows=bars.tolist(), base=base, fill=0.75, width=0))
-        lanes.append((base, pen.mark))
+        heads.append((base, pen.mark))
         if goals[k] is not None:
             marks = numbers(base + divide(100 * end[shown], top), 5)
             shapes.append(shape("marks", Pen("", ""), k, heights=marks, width=1.5))
@@ -56,20 +101,11 @@ def weights(results: Results) -> Panel:
         shape("column", Pen("", NEUTRAL), None, tip, at=j + 1, width=0)
         for j, tip in enumerate(tips)
     ]
-
-    reading = "Bars: w/‖w‖ₚ." if directions else "Bars: w."
-    reading += " Marks: the target. Each lane has its own scale."
-    if len(shown) < scene.dimension:
-        reading += f" These are the {len(shown)} largest of {scene.dimension:,} weights."
-    named = [(place, shortened(names[j], 12)) for place, j in enumerate(shown, start=1)]
     return {
         "kind": "plane",
-        "name": "weights",
-        "title": "The weights",
-        "reading": reading,
-        "axes": ("features, sorted by the targets' weights", ""),
-        "extent": [0.3, len(shown) + 0.7, -_LANE * (max(len(lanes), 1) - 0.5), _LANE / 2],
-        "ticks": [named if len(shown) <= _NAMED_TICKS else None, lanes],
+        "name": name,
+        "extent": [0.3, len(shown) + 0.7, -_LANE * (max(len(heads), 1) - 0.5), _LANE / 2],
+        "ticks": [ticks, heads],
         "stretch": True,
         "hover": "Hover for names and values.",
         "shapes": shapes,
@@ -82,7 +118,7 @@ def _heaviest(vectors: list[Array], dimension: int) -> NDArray[np.intp]:
     claims = shares.max(axis=0, initial=0)
     for share in shares:
         claims[heaviest_first(share)[: leaning.NAMED]] = np.inf
-    return heaviest_first(claims)[:MOST_BARS]
+    return heaviest_first(claims)
 
 
 def projection(results: Results) -> Panel:

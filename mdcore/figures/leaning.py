@@ -25,7 +25,8 @@ def answers(results: Results) -> Iterator[tuple[int, str, Array]]:
     In classification both have norm 1 in the run's own norm.
     """
     for k, run in enumerate(results.runs):
-        yield k, "run", run.weights if results.scene.regression else run.rule.norm.unit(run.weights)
+        last = run.trace.weights[-1]
+        yield k, "run", last if results.scene.regression else run.rule.norm.unit(last)
         if (goal := results.goal(run)) is not None:
             yield k, "target", goal
 
@@ -54,7 +55,7 @@ def panels(results: Results) -> list[Panel]:
         shares = unit(np.abs(weights), 1)
         cells: list[Words | str] = [
             Words(
-                strong=shortened(entry.feature, 24),
+                strong=shortened(entry.feature, 34 if results.scene.multiclass else 24),
                 note=f"{'−' if entry.weight < 0 else '+'}{share_text(entry.share)}",
             )
             if entry.weight
@@ -67,9 +68,11 @@ def panels(results: Results) -> list[Panel]:
             when = f"at t = {time_label(_end(results, k))}"
             head = Words(results.scene.runs[k].title, note=when, tint=f"{drawn[k].color}30")
         rows.append([head, *cells, tie])
+    scene = results.scene
+    speaks = "its class" if scene.multiclass else f"the class {scene.class_names[0]}"
     reading = (
         "Each run as far as it is computed, and its target. Below a name: its share of Σ|w|, "
-        f"with + if it speaks for the class {results.scene.data.class_names[0]}."
+        f"with + if it speaks for {speaks}."
     )
     columns = ["Run", *_PLACES[: len(names)], "Features with 90% of the weight"]
     title = "The features that each run leans on"

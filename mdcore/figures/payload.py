@@ -9,12 +9,13 @@ from typing import Any, Literal, NotRequired, Required, TypeAlias, TypedDict
 
 Numbers: TypeAlias = Any
 ShapeKind: TypeAlias = Literal[
-    "line", "band", "path", "trail", "polygon", "rings", "bars", "marks", "column"
+    "line", "regions", "band", "path", "trail", "polygon", "rings", "bars", "marks", "column"
 ]
 
 
 class Geometry(TypedDict, total=False):
     line: Numbers  # (a₁, a₂, c) for a·x + c = 0, with class +1 above
+    labels: Sequence[int]  # of regions, whose line or row holds (a₁, a₂, c) for each of these
     points: Numbers
     rows: Numbers  # a line, a point or the bars for each row of its run
     heights: Numbers  # of marks
@@ -46,8 +47,17 @@ class Row(TypedDict, total=False):
     largest: bool  # Its own largest is marked.
 
 
+class Strip(TypedDict):
+    """Images side by side, as PNG addresses."""
+
+    label: str
+    run: int | None  # With a run, it moves: each image is for that run's row in `rows`.
+    rows: list[int]
+    images: list[str]
+
+
 class Panel(TypedDict, total=False):
-    kind: Required[Literal["plane", "chart", "table", "words", "sheet", "files"]]
+    kind: Required[Literal["plane", "chart", "table", "words", "sheet", "files", "pictures"]]
     name: Required[str]
     title: str
     reading: str
@@ -77,6 +87,8 @@ class Panel(TypedDict, total=False):
     rows: Sequence[Row] | list[list[dict[str, str]]]
     phase: bool  # It says whether each run is at exact steps or in the flow.
     wide: list[int]  # the columns that hold words
+    # pictures
+    strips: list[Strip]
     # words and files
     lines: list[dict[str, str]]
     files: list[dict[str, str]]

@@ -15,8 +15,8 @@ from mdcore.geometry.norm import Norm
 from mdcore.geometry.quadratic import Quadratic
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
-from mdcore.scenes.sources import MOST_POINTS
-from mdcore.solvers.margin import Target
+from mdcore.scenes.sources import BOARD_LABELS, MOST_POINTS
+from mdcore.solvers.certificates import Target
 
 _MOST_RINGS = 60
 
@@ -26,7 +26,7 @@ def shape(
 ) -> Shape:
     made: Shape = {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip}
     made.update(more)  # type: ignore[typeddict-item]
-    return made | {"mark": pen.mark} if kind in ("line", "trail") else made
+    return made | {"mark": pen.mark} if kind in ("line", "regions", "trail") else made
 
 
 def boundary(k: int, pen: Pen, moving: Array) -> Shape:
@@ -44,12 +44,21 @@ def targets(scene: Scene, solved: Sequence[Target | None]) -> list[Shape]:
     """Each run's target on the board, with its margin and support points."""
     shapes: list[Shape] = []
     for k, (pen, target) in enumerate(zip(pens(scene.runs), solved, strict=False)):
-        if target and scene.problem:
-            line = target_line(k, pen, _as_lines(target.direction))
-            support = numbers(scene.problem.X[target.support[:_MOST_RINGS], :2], 9)
-            band = shape("band", pen, k, line=line["line"], margin=target.margin, solo=True)
-            shapes += [line, band, shape("rings", pen, k, points=support, radius=11, solo=True)]
+        if not (target and scene.problem):
+            continue
+        line = target_line(k, pen, _as_lines(target.direction).ravel())
+        shapes.append(_for_classes(scene, line))
+        if not scene.multiclass:
+            shapes.append(shape("band", pen, k, line=line["line"], margin=target.margin, solo=True))
+        support = numbers(scene.problem.X[target.support[:_MOST_RINGS], :2], 9)
+        shapes.append(shape("rings", pen, k, points=support, radius=11, solo=True))
     return [part | {"target": True} for part in shapes]
+
+
+def _for_classes(scene: Scene, line: Shape) -> Shape:
+    """Many classes have regions in place of a line."""
+    labels = [BOARD_LABELS[place] for place in scene.data.present]
+    return line | {"kind": "regions", "labels": labels} if scene.multiclass else line
 
 
 def _as_lines(weights: Array) -> Array:
@@ -79,11 +88,12 @@ def extent(points: Array, room: float = 0.16) -> list[float]:
 
 def board(results: Results) -> Panel:
     scene = results.scene
-    X, y = (scene.problem.X[:, :2], scene.problem.y) if scene.problem else scene.data.arrays()
-    drawn = enumerate(zip(pens(scene.runs), results.frames, strict=False))
-    shapes = [
-        boundary(k, pen, _as_lines(frame["weights"])) | {"sides": True} for k, (pen, frame) in drawn
-    ]
+    X, y = scene.data.on_the_board()
+    shapes: list[Shape] = []
+    for k, (pen, frame) in enumerate(zip(pens(scene.runs), results.frames, strict=False)):
+        moving = _as_lines(scene.data.model.weights(frame["weights"]))
+        line = boundary(k, pen, moving.reshape(len(moving), -1))
+        shapes.append(_for_classes(scene, line) | {"sides": True})
     shapes += targets(scene, [*map(results.target, results.runs)])
     rows = shown_rows(results, len(X))
     corners = X if scene.intercept else np.vstack([X, [0.0, 0.0]])

@@ -27,7 +27,7 @@ class Probe:
     def __init__(self, run: Run) -> None:
         self._run = run
         rule = run.rule.changed(batch_size=None)
-        self._engine = CpuEngine(run.problem, [rule], run.weights[None], run.dual[None])
+        self._engine = CpuEngine(run.problem, [rule], run.trace.weights[-1:], run.dual[None])
 
     def _path(self, z: Array, w: Array, stops: NDArray[np.int64]) -> Array:
         engine = self._engine

@@ -16,9 +16,8 @@ import numpy as np
 
 from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled, inlined
-from mdcore.geometry.compiled_maps import mirror
+from mdcore.geometry.compiled_maps import dot
 from mdcore.solvers.implicit import (
-    SLOPES,
     Flow,
     add,
     combine,
@@ -26,7 +25,9 @@ from mdcore.solvers.implicit import (
     linearize,
     newton_direction,
     room_for,
+    slopes_times,
     stage,
+    to_dual,
 )
 
 _STAGES = np.array(
@@ -74,30 +75,20 @@ class Outcome(NamedTuple):
 def step(whole: Flow, clock: float, span: float, state: Array) -> Outcome:
     """Advance `state`, whose rows are z, w and the velocity of w, from `clock` by `span`."""
     rows = np.empty(whole.rows.shape) if whole.origin else whole.rows
-    flow = Flow(
-        rows,
-        whole.shares,
-        whole.loss,
-        whole.bends,
-        whole.p,
-        whole.beta,
-        whole.log_rate,
-        whole.offsets,
-        whole.origin,
-    )
+    flow = Flow(rows, *whole[1:])
     kept = 1 / (1 + (flow.beta - 1) * span / 4) if flow.origin else 1.0  # of z, by each stage
     z0, w0 = state[0], state[1]
     result = state.copy()
     z, w, velocity = result[0], result[1], result[2]
     changes, anchor = np.zeros((5, len(z))), np.empty(len(z))  # span·dz/dτ at each stage
     by_row, faded = np.empty((3, len(flow.rows))), np.empty(len(z))
-    room, work = room_for(flow.rows), 0
+    room, work = room_for(flow), 0
     for s in range(5):
         combine(anchor, z0, 0.0, z0)
         for earlier in range(s):
             add(anchor, _STAGES[s, earlier], changes[earlier])
         combine(w, w0, _TIMES[s] * span, velocity)
-        mirror(w, flow.p, flow.beta, z)
+        to_dual(flow, w, z, room)
         now = clock + _TIMES[s] * span
         log_h = flow.log_rate + math.log(kept * span / 4)
         if flow.origin:
@@ -115,7 +106,7 @@ def step(whole: Flow, clock: float, span: float, state: Array) -> Outcome:
         work += abs(taken)
         if taken < 0:
             return Outcome(result, work, math.inf, 0.0, 0.0)
-        if flow.origin and flow.p > 2:
+        if flow.origin and flow.p > 2 and not flow.matrix:
             _place_faint(flow, faded, z, w, by_row[1])
         for j in range(len(z)):
             changes[s, j] = 4 * (z[j] - anchor[j])
@@ -128,8 +119,10 @@ def step(whole: Flow, clock: float, span: float, state: Array) -> Outcome:
         pulled += by_row[1, i] * largest(flow.rows[i])
     pulling, rho = linearize(flow, z, w, by_row, room)
     for i in range(pulling):
-        for j in range(len(z)):
-            stiffness += 4 * room.B[i, j] * room.B[i, j] * room.vectors[SLOPES, j]
+        slopes_times(flow, room, room.B[i], faded)
+        stiffness += 4 * dot(room.B[i], faded)
     # In stiff directions the estimate does not shrink with the span, though the step damps them.
-    damped = max(largest(newton_direction(pulling, rho, w, error, room)), 0.2 * largest(error))
+    damped = max(
+        largest(newton_direction(flow, pulling, rho, w, error, room)), 0.2 * largest(error)
+    )
     return Outcome(result, work, damped / largest(z), pulled / largest(z), stiffness)

@@ -22,6 +22,7 @@ STILL_DEGREES = 0.01  # A direction is still if it turns by less while the run d
 _STILL_FROM = 100  # log₁₀ t, and the margin: while margins are small, a direction may only pause
 _ROWS_PER_DOUBLING = 16
 _SMALL_STEP = 1.5e-3  # Exact steps that move z and ‖w‖ by less stay within 1e-3 of the flow.
+_MOST_PAIRS = 2_000_000  # The flow writes out a row for each point and rival class.
 _MOST_SETTLING = 2e8  # entries of X times extra exact steps
 
 
@@ -31,13 +32,19 @@ def flow_obstacle(run: Run) -> str:
         return "A diverged run has no fast-forward."
     if not run.problem.loss.decreasing:
         return f"The {run.problem.loss.name} loss has no fast-forward: its runs come to rest."
-    if not run.problem.model.linear:
-        return "Only a linear model has a fast-forward."
+    problem = run.problem
+    if not problem.model.has_rows:
+        return "Only linear models have a fast-forward."
     if run.rule.schedule:
         return "A run with a schedule has no fast-forward: the flow describes steps of one size."
     if not run.rule.has_flow:
         return f"{run.rule.title} has no fast-forward: the flow describes MD's small steps only."
-    if not run.potential.power and run.problem.d > smooth_flow.MOST_WEIGHTS:
+    if problem.model.classes and problem.n * problem.model.rivals * problem.size > _MOST_PAIRS:
+        return (
+            f"Many classes have a fast-forward only while n·d·k·(k − 1) is at most "
+            f"{_MOST_PAIRS:,}. Take fewer points, or use N-MD."
+        )
+    if not run.potential.radial and problem.size > smooth_flow.MOST_WEIGHTS:
         return f"This potential has a fast-forward for up to {smooth_flow.MOST_WEIGHTS} weights."
     return ""
 
@@ -100,7 +107,7 @@ def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tu
     beta = run.potential.beta
     probe = Probe(run)
     while run.status != "diverged":
-        change = np.abs(probe.next_dual(run.dual, run.weights) - run.dual).max()
+        change = np.abs(probe.next_dual(run.dual, run.trace.weights[-1]) - run.dual).max()
         if run.steps and change <= _SMALL_STEP * np.abs(run.dual).max() * min(1, beta - 1):
             return run, True
         if run.steps + 1 > limit or (should_stop and should_stop()):
@@ -114,8 +121,8 @@ def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tu
 def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> tuple[Run, str]:
     """The run with the flow's rows, and what stood in the way of the rest."""
     times = _times(float(run.trace.log10_step[-1]), min(end, MOST_LOG10_STEPS))
-    follow = power_flow.follow if run.potential.power else smooth_flow.follow
-    duals = weights = np.empty((0, run.problem.d))
+    follow = power_flow.follow if run.potential.radial else smooth_flow.follow
+    duals = weights = np.empty((0, run.problem.size))
     stretch = Stretch(duals, weights)
     for stretch in follow(run, times, should_stop):
         duals, weights = np.vstack([duals, stretch.duals]), np.vstack([weights, stretch.weights])
@@ -141,7 +148,7 @@ def _is_still(run: Run, times: Array, duals: Array, weights: Array) -> bool:
     It then has about as far to go. z must be still too: at small p, w points along one axis for
     ages while another entry of z catches up unseen.
     """
-    psi, growth, paths = run.potential.power, 1.0, [weights]
+    psi, growth, paths = run.potential.radial, 1.0, [weights]
     if min(times[len(weights) - 1], (run.problem.rows @ weights[-1]).min()) < _STILL_FROM:
         return False
     if psi:

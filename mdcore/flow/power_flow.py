@@ -1,4 +1,4 @@
-"""The mirror flow of a power of an ℓp norm, by the compiled integrator."""
+"""The mirror flow of a power of an ℓp or a Schatten norm, by the compiled integrator."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -43,16 +43,16 @@ class _Path:
     """The integrator's state, its budget, and its allowance for chatter."""
 
     def __init__(self, run: Run, should_stop: Callable[[], bool] | None) -> None:
-        problem, psi = run.problem, run.potential.power
+        problem, psi = run.problem, run.potential.radial
         assert psi
         self._run, self._psi, self._should_stop = run, psi, should_stop
         log_rate = math.log(run.step_size) - math.log(problem.n)
         self._flow = flow_of(problem, problem.rows, psi, log_rate)
         self._tolerance = _TOLERANCE * min(1.0, psi.p - 1, psi.beta - 1)
         self._tolerance *= 10 if problem.rows.size > _LARGE else 1
-        self._cost = problem.rows.size * (2 * min(problem.n, problem.d) + 100)  # of a Newton step
+        self._cost = problem.rows.size * (2 * min(problem.rows.shape) + 100)  # of a Newton step
         self._budget = min(_MOST_NEWTON_STEPS, _MOST_WORK / self._cost)
-        self._state = np.array([run.dual, run.weights, np.zeros(problem.d)])
+        self._state = np.array([run.dual, run.trace.weights[-1], np.zeros(problem.size)])
         self._peak, self._unit, self._jumps_from = np.abs(run.dual).max(), 1.0, run.jumps_from
         chatter_ends = _CHATTER_ENDS if run.jumps_from == math.inf else 0.0
         tau = tau_at(run.trace.log10_step[-1])
@@ -60,7 +60,7 @@ class _Path:
 
     def reach(self, goals: Array) -> Stretch:
         """The states at these readings of the flow's clock."""
-        place, states = self._place, np.empty((len(goals), 2, self._run.problem.d))
+        place, states = self._place, np.empty((len(goals), 2, self._run.problem.size))
         place[control.DONE], trouble = 0, ""
         while place[control.DONE] < len(goals) and not trouble:
             until = min(self._budget, place[control.WORK] + min(10_000, _WORK_AT_ONCE / self._cost))

@@ -1,5 +1,6 @@
 """The mirror flow of any smooth mirror map, by SciPy's stiff solver."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator
 
@@ -21,11 +22,10 @@ def follow(run: Run, times: Array, should_stop: Callable[[], bool] | None) -> It
     from scipy.integrate import LSODA
 
     A, psi, loss = run.problem.rows, run.potential, run.problem.loss
-    shares = run.problem.shares if len(run.problem.shares) else 1.0
-    log_rate = np.log(run.step_size / len(A) * shares)
 
     def pulls(tau: float, margins: Array) -> Array:
-        return np.exp(np.minimum(log_rate + tau + loss.log_pull(margins), 700))
+        log_rate = math.log(run.step_size) + tau
+        return np.exp(np.minimum(log_rate + run.problem.log_pulls(margins), 700))
 
     def velocity(tau: float, z: Array) -> Array:
         return pulls(tau, A @ psi.inverse(z)) @ A

@@ -11,6 +11,7 @@ from mdcore._util.checks import Array
 from mdcore.data.scaling import SCALINGS, scaled
 from mdcore.generalization.trials import KINDS, PS, Summary, Sweep, fit_every_p
 from mdcore.geometry.lp import unit
+from mdcore.models.model import Model
 from mdcore.objectives.problem import Problem
 
 
@@ -31,7 +32,7 @@ class Plan:
         checks.choice("scaling", self.scaling, SCALINGS)
 
     def test_rows(self, y: Array) -> list[NDArray[np.intp]]:
-        if (fewest := min(np.sum(y > 0), np.sum(y < 0))) < self.folds:
+        if (fewest := _fewest(y)) < self.folds:
             raise ValueError(
                 f"{self.folds} folds need that many rows of each class, not {fewest}. "
                 "Choose fewer folds, or add rows."
@@ -47,26 +48,36 @@ class Plan:
 @dataclass(frozen=True, eq=False)
 class Fold:
     errors: Array  # KINDS × PS
-    shares: NDArray[np.float32]  # KINDS × PS × features: |wⱼ|/‖w‖₁, without the intercept
+    shares: NDArray[
+        np.float32
+    ]  # KINDS × PS × features: |wⱼ|/‖w‖₁ over all classes, without the intercept
 
 
-def _fold(X: Array, y: Array, plan: Plan, test: NDArray[np.intp]) -> Fold:
+def _fewest(y: Array) -> int:
+    counts = np.unique(y, return_counts=True)[1]
+    return int(counts.min()) if len(counts) > 1 else 0
+
+
+def _fold(X: Array, y: Array, model: Model, plan: Plan, test: NDArray[np.intp]) -> Fold:
     train = np.setdiff1d(np.arange(len(y)), test)
     Z = scaled(X, plan.scaling, X[train])
     if plan.intercept:
         Z = np.column_stack([Z, np.ones(len(Z))])
-    weights = fit_every_p(Z[train], y[train], plan.steps)
-    # A row on the boundary counts as half wrong.
-    errors = (1 - np.sign(weights @ Z[test].T * y[test])).mean(axis=-1) / 2
-    return Fold(errors, unit(np.abs(weights[..., : X.shape[1]]), 1).astype(np.float32))
+    weights = fit_every_p(Z[train], y[train], plan.steps, model)
+    margins = model.margins(weights.reshape(-1, weights.shape[-1]), Z[test], y[test])
+    margins = margins.reshape(len(KINDS), len(PS), len(test), -1).min(axis=-1)
+    errors = (1 - np.sign(margins)).mean(axis=-1) / 2  # A row on a boundary counts as half wrong.
+    sizes = np.abs(weights).reshape(len(KINDS), len(PS), -1, Z.shape[1]).sum(axis=2)
+    return Fold(errors, unit(sizes[..., : X.shape[1]], 1).astype(np.float32))
 
 
-def fold_sweep(X: ArrayLike, y: ArrayLike, plan: Plan) -> Sweep[Fold]:
-    problem = Problem(X, y)
+def fold_sweep(X: ArrayLike, y: ArrayLike, plan: Plan, model: Model | None = None) -> Sweep[Fold]:
+    problem = Problem(X, y, model=model)
     trials = [
-        partial(_fold, problem.X, problem.y, plan, rows) for rows in plan.test_rows(problem.y)
+        partial(_fold, problem.X, problem.y, problem.model, plan, rows)
+        for rows in plan.test_rows(problem.y)
     ]
-    return Sweep(trials, problem.X.size)
+    return Sweep(trials, problem.n * problem.size * problem.model.rivals)
 
 
 def summaries(sweep: Sweep[Fold], plan: Plan) -> list[Summary]:

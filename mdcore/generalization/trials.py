@@ -13,9 +13,11 @@ from mdcore._util.processes import Rest, give_way, spread
 from mdcore._util.progress import Report
 from mdcore.engines.descent import Descent
 from mdcore.geometry.power import Potential
+from mdcore.models.model import Model
 from mdcore.objectives.problem import Problem
 from mdcore.rules.mirror import Rule
-from mdcore.solvers.margin import MarginSolver, NotSeparableError, UncertifiedError
+from mdcore.solvers.certificates import NotSeparableError, UncertifiedError
+from mdcore.solvers.targets import margin_solver
 
 T = TypeVar("T")
 PS = (1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 6.0, 10.0, math.inf)
@@ -27,23 +29,24 @@ def name_of(p: float) -> str:
     return "∞" if p == math.inf else f"{p:g}"
 
 
-def fit_every_p(X: Array, y: Array, steps: int) -> Array:
-    """Weights as KINDS × PS × d: the max margin, and MD with β = p and its automatic step.
+def fit_every_p(X: Array, y: Array, steps: int, model: Model | None = None) -> Array:
+    """Weights as KINDS × PS × parameters: the max margin, and MD with β = p and its automatic step.
 
     They are NaN where there is none: on data that is not separable, and for MD at p = 1 and ∞.
     """
-    problem, weights = Problem(X, y), np.full((len(KINDS), len(PS), X.shape[1]), np.nan)
-    solver = MarginSolver(problem, give_way, use_cvxpy=False)
+    problem = Problem(X, y, model=model)
+    weights = np.full((len(KINDS), len(PS), problem.size), np.nan)
+    solver = margin_solver(problem, give_way, use_cvxpy=False)
     with suppress(NotSeparableError):
         for k, p in enumerate(PS):
             with suppress(UncertifiedError):
-                weights[0, k] = solver.solve(p).direction
+                weights[0, k] = solver.solve(p).direction.ravel()
     for k, p in enumerate(PS):
         if steps and 1 < p < math.inf:
             descent = Descent(problem, [Rule(Potential(p))])
             descent.advance(steps, should_stop=give_way)
             if (run := descent.runs()[0]).status == "finished":
-                weights[1, k] = run.weights
+                weights[1, k] = run.weights.ravel()
     return weights
 
 

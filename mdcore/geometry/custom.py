@@ -47,6 +47,12 @@ class CustomPotential(MirrorMap):
     def norm(self) -> Norm:
         return self._norm
 
+    def bound(self, shape: tuple[int, int]) -> "CustomPotential":
+        aim = None if self.p is None else self._norm.bound(shape)
+        return (
+            CustomPotential(self._mirror, self._inverse, aim, self.name) if shape[0] > 1 else self
+        )
+
     def mirror(self, w: ArrayLike) -> Array:
         return _apply(self._mirror, w)
 

@@ -1,7 +1,7 @@
 """The ℓp norm of the weights' entries."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ def _round(numbers: Array, z: Array, out: Array) -> None:
 
 
 @piece
-def _cornered(numbers: Array, z: Array, out: Array) -> None:
+def cornered(numbers: Array, z: Array, out: Array) -> None:
     q, top = numbers[0], 0
     for j in range(len(z)):
         top = j if abs(z[j]) > abs(z[top]) else top
@@ -38,6 +38,7 @@ class Entrywise(Norm):
     """
 
     p: float
+    _of_matrix: bool = field(default=False, init=False, compare=False, repr=False)
     plain = True
 
     def __post_init__(self) -> None:
@@ -45,7 +46,17 @@ class Entrywise(Norm):
 
     @property
     def name(self) -> str:
-        return "ℓ∞" if self.p == math.inf else f"ℓ{self.p:g}"
+        name = "ℓ∞" if self.p == math.inf else f"ℓ{self.p:g}"
+        if not self._of_matrix:
+            return name
+        return "Frobenius" if self.p == 2 else f"entrywise {name}"
+
+    def bound(self, shape: tuple[int, int]) -> "Entrywise":
+        object.__setattr__(result := replace(self), "_of_matrix", shape[0] > 1)
+        return result
+
+    def pair_radius(self, X: Array, classes: int) -> float:
+        return self.radius(X) * 2 ** (1 - 1 / self.p)
 
     def __call__(self, w: ArrayLike) -> Array:
         return lp.norm(w, self.p)
@@ -65,7 +76,7 @@ class Entrywise(Norm):
         return cvxpy.pnorm(w, self.p, approx=False)
 
     def code(self, degree: float, factor: float) -> Code:
-        return Code.of(_round if self.smooth else _cornered, lp.conjugate(self.p), degree, factor)
+        return Code.of(_round if self.smooth else cornered, lp.conjugate(self.p), degree, factor)
 
     @property
     def lp(self) -> Lp:

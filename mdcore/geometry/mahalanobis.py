@@ -22,7 +22,7 @@ class Mahalanobis(Valued):
     """ψ(w) = ½wᵀPw, which leads to the max margin in the norm √(wᵀPw) (Sun et al., Section 2.2).
 
     Args:
-        P: A symmetric, positive definite matrix of shape (d, d).
+        P: A symmetric, positive definite matrix of shape (d, d). Many classes share it.
     """
 
     homogeneous, source = True, "Theorem 13"
@@ -57,6 +57,10 @@ class Mahalanobis(Valued):
 
     def inverse(self, z: ArrayLike) -> Array:
         return np.asarray(z) @ self._inverse
+
+    def bound(self, shape: tuple[int, int]) -> "Mahalanobis":
+        shared = shape[0] > 1 and len(self.P) == shape[1]
+        return Mahalanobis(np.kron(np.eye(shape[0]), self.P)) if shared else self
 
     def start(self, w0: Array) -> Array:
         if len(w0) != len(self.P):

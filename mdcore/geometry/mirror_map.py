@@ -43,8 +43,17 @@ class MirrorMap(ABC):
 
     @property
     def power(self) -> "Potential | None":
-        """Itself, if it is a power of an ℓp norm. Those have a faster loop, flow and solver."""
+        """Itself, if it is a power of an ℓp norm. Those have a faster loop and solver."""
         return None
+
+    @property
+    def radial(self) -> "Potential | None":
+        """Itself, if it is a power of an ℓp or a Schatten norm. Those have the compiled flow."""
+        return None
+
+    def bound(self, shape: tuple[int, int]) -> "MirrorMap":
+        """As `Norm.bound`."""
+        return self
 
     def code(self) -> Code:
         """`inverse` for the loop. Compile it for speed."""
@@ -76,5 +85,6 @@ class Valued(MirrorMap):
 
     def bregman(self, u: ArrayLike, v: ArrayLike) -> Array:
         """D_ψ(u, v) = ψ(u) − ψ(v) − ∇ψ(v)·(u − v)."""
-        tangent = self.value(v) + (self.mirror(v) * np.subtract(u, v)).sum(axis=-1)
+        value, slopes = self.value(v), self.mirror(v) * np.subtract(u, v)
+        tangent = value + slopes.sum(axis=tuple(range(np.ndim(value) - np.ndim(v), 0)))
         return np.maximum(self.value(u) - tangent, 0.0)

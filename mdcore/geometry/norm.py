@@ -10,6 +10,7 @@ from mdcore._util.checks import Array
 from mdcore._util.pieces import NOTHING, VECTOR, Code, Slot
 from mdcore.geometry.lp import divide
 
+UNBOUND = 0, 0  # the shape of weights that are not known yet
 MAP = Slot(NOTHING, VECTOR, VECTOR, VECTOR)  # f(numbers, z, out) writes the image of z
 
 
@@ -40,6 +41,7 @@ class Norm(ABC):
 
     p: float = 2.0  # the exponent that it is built on, which gives its colour
     plain = False  # whether it is the ℓp norm itself
+    singular = False  # whether it is the ℓp norm of the singular values
 
     @property
     @abstractmethod
@@ -58,9 +60,9 @@ class Norm(ABC):
     def steepest(self, z: ArrayLike) -> Array:
         """A v of norm 1 with the largest z·v, and 0 at 0."""
 
-    @abstractmethod
     def as_cvxpy(self, w: Any) -> Any:
         """The norm of a cvxpy variable, for solving its max margin."""
+        raise ValueError(f"The {self.name} norm needs as_cvxpy before its margin can be solved.")
 
     @property
     def smooth(self) -> bool:
@@ -70,6 +72,14 @@ class Norm(ABC):
     @property
     def lp(self) -> Lp | None:
         return None
+
+    def bound(self, shape: tuple[int, int]) -> "Norm":
+        """This norm for weights that are a matrix of that shape, laid out as one vector."""
+        return self
+
+    def pair_radius(self, X: Array, classes: int) -> float:
+        """`radius` of the rows (e₀ − e₁)xᵀ, which stand for those of any two classes."""
+        return self.radius(np.pad(np.hstack([X, -X]), ((0, 0), (0, (classes - 2) * X.shape[1]))))
 
     def dual(self, z: ArrayLike) -> Array:
         """The largest z·v over ‖v‖ ≤ 1."""

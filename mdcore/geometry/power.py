@@ -30,7 +30,7 @@ class Potential(Valued):
     mirror descent is gradient descent. Every method takes one vector or a whole path.
 
     Args:
-        p: A number above 1, or a smooth `Norm`.
+        p: A number above 1, or a smooth `Norm` such as `Schatten(3)`.
         beta: The degree β, above 1. None means p.
 
     Examples:
@@ -45,6 +45,7 @@ class Potential(Valued):
 
     def __init__(self, p: float | Norm = 2.0, beta: float | None = None) -> None:
         if isinstance(p, Norm):
+            vars(self)["norm"] = p
             if not p.smooth:
                 raise ValueError(f"The {p.name} norm has corners. Use SteepestDescent for it.")
             object.__setattr__(self, "_other", None if p.plain else p)
@@ -74,6 +75,13 @@ class Potential(Valued):
     def power(self) -> Self | None:
         return None if self._other else self
 
+    @property
+    def radial(self) -> Self | None:
+        return self if self.norm.plain or self.norm.singular else None
+
+    def bound(self, shape: tuple[int, int]) -> "Potential":
+        return Potential(self.norm.bound(shape), self.beta)
+
     def code(self) -> Code:
         if self._other:
             return self._other.code(1 / (self.beta - 1), self.p / self.beta)
@@ -88,9 +96,14 @@ class Potential(Valued):
         if self.power and self.p == self.beta:  # The norm cancels, and at p = 2 nothing is rounded.
             return np.sign(w) * np.abs(w) ** (self.p - 1)
         size = self.beta / self.p * self.norm(w) ** (self.beta - 1)
-        return size[..., None] * self.norm.gradient(w)
+        return _times(size, self.norm.gradient(w))
 
     def inverse(self, z: ArrayLike) -> Array:
         """The w whose mirror image is z."""
         size = (self.p / self.beta * self.norm.dual(z)) ** (1 / (self.beta - 1))
-        return size[..., None] * self.norm.steepest(z)
+        return _times(size, self.norm.steepest(z))
+
+
+def _times(sizes: Array, weights: Array) -> Array:
+    """One size for each vector or matrix."""
+    return (np.transpose(sizes) * weights.T).T

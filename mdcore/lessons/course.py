@@ -108,6 +108,8 @@ def _check_fit(settings: _Settings, scene: Scene | None) -> None:
     for name in wanted:
         if scene is None and name not in WITHOUT_SCENE:
             raise ValueError(f'{name} needs a scene, as in scene = "my-scene.json".')
+        if scene and scene.multiclass:
+            raise ValueError("A lesson's scene may have only two classes.")
         if scene and name in (*PLANE_ONLY, "line") and scene.data.dimension != 2:
             raise ValueError(f"{name} needs a scene with two features.")
         if scene and name == "nonzeros" and not isinstance(scene.data, TeacherSample):

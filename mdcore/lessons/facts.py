@@ -18,7 +18,7 @@ from mdcore.ranking import carrying
 from mdcore.scenes.results import Results
 from mdcore.scenes.sources import TeacherSample
 from mdcore.scenes.verdicts import sentences, verdicts
-from mdcore.solvers.margin import Target
+from mdcore.solvers.certificates import Target
 
 MISSING = "(none)"
 _PLACE = re.compile(r"\{\{(\s*[a-z][^{}\\]*)\}\}")

@@ -11,7 +11,7 @@ _HOMES = {
     "devices": ["engines.devices"],
     "fit": ["solvers.fit"],
     "flow": ["flow.forward"],
-    "margin": ["solvers.margin"],
+    "margin": ["solvers.certificates", "solvers.targets", "solvers.margin"],
     "mirror_maps": [f"geometry.{name}" for name in ("mahalanobis", "hyperbolic", "cosh", "custom")],
     "optimizers": ["rules.adam", "rules.steepest", "rules.momentum"],
     "potentials": ["geometry.power", "geometry.mirror_map"],

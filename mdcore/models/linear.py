@@ -8,6 +8,7 @@ import numpy as np
 from mdcore._util.checks import Array
 from mdcore._util.pieces import Code, piece
 from mdcore.geometry.compiled_maps import dot
+from mdcore.geometry.norm import Norm
 from mdcore.models.model import Model
 
 
@@ -43,7 +44,7 @@ def _backward(
 class Linear(Model):
     """The score of x is w·x. This is the default model, and it starts at zero."""
 
-    linear = True
+    linear = has_rows = True
 
     def start(self, features: int) -> Array:
         return np.zeros(features)
@@ -56,6 +57,12 @@ class Linear(Model):
 
     def margins(self, path: Array, X: Array, labels: Array) -> Array:
         return labels * (path @ X.T)
+
+    def rows(self, X: Array, labels: Array) -> Array:
+        return labels[:, None] * X
+
+    def radius(self, X: Array, labels: Array, norm: Norm) -> float:
+        return norm.radius(X)
 
     def code(self) -> tuple[Code, Code]:
         return Code.of(_forward), Code.of(_backward)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdcore._util.checks import Array
 from mdcore._util.pieces import DATA, INDICES, MATRIX, NOTHING, VECTOR, Code, Slot
+from mdcore.geometry.norm import Norm
 
 # f(numbers, X, labels, batch, θ, room, margins) writes the margin of each row in `batch`.
 FORWARD = Slot(NOTHING, VECTOR, DATA, VECTOR, INDICES, VECTOR, MATRIX, VECTOR)
@@ -21,8 +22,20 @@ class Model(ABC):
     """
 
     degree = 1  # Doubling θ multiplies the scores by 2 to this power.
-    linear = False  # whether the scores are Xθ, which the solvers and the fast-forward need
+    linear = False  # whether the scores are Xθ, which the ℓp kernel needs
+    has_rows = False  # whether the margins are `rows` @ θ, which solvers and the fast-forward need
+    classes: int | None = None  # None for labels ±1
+    rivals = 1  # Each point has this many margins, and its loss is that of their soft minimum.
     room = 0  # numbers for each row that the compiled forward pass leaves for the backward one
+
+    def bound(self, y: Array, regression: bool) -> "Model":
+        """This model for those labels. Raises a ValueError if it cannot take them."""
+        if (other := y[np.abs(y) != 1]).size and not regression:
+            raise ValueError(
+                f"y must hold the labels +1 and -1 only, but has {other[0]:g}. "
+                "For 0/1 labels pass 2 * y - 1, and for more classes model=mdcore.Multiclass()."
+            )
+        return self
 
     @abstractmethod
     def start(self, features: int) -> Array:
@@ -41,8 +54,22 @@ class Model(ABC):
         return theta
 
     def margins(self, path: Array, X: Array, labels: Array) -> Array:
-        """For each row θ of `path` and each point. In regression the labels are all 1."""
+        """For each row θ of `path`, those of each point in turn. Regression's labels are 1."""
         return labels * np.array([self.scores(theta, X) for theta in path])
+
+    def combined(self, X: Array, labels: Array, theta: Array, pulls: Array) -> Array:
+        """The gradient in θ of `pulls @ margins`."""
+        return self.pullback(theta, X, labels * pulls)
+
+    def rows(self, X: Array, labels: Array) -> Array:
+        raise ValueError(
+            f"{self!r} is not linear, so it has no target and no automatic step size. "
+            "Give a step_size."
+        )
+
+    def radius(self, X: Array, labels: Array, norm: Norm) -> float:
+        """The most that a step of length 1 can change a margin."""
+        return norm.radius(self.rows(X, labels))
 
     def code(self) -> tuple[Code, Code]:
         """The forward and the backward pass for the loop. Compile them for speed."""

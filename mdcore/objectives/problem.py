@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from mdcore._util import checks
 from mdcore._util.checks import Array
+from mdcore.geometry.norm import Norm
 from mdcore.models.linear import Linear
 from mdcore.models.model import Model
 from mdcore.objectives.loss import Loss
@@ -22,7 +23,7 @@ class Problem:
 
     Args:
         X: The points, of shape (n, d).
-        y: n labels, each +1 or −1. Under the square loss, any n numbers.
+        y: As in `descend`.
         loss: "exponential", "logistic", "polynomial", "square", "hinge", or a `Loss`.
         model: None is `Linear()`.
         sample_weight: n numbers, none negative, which make L a weighted mean. Points of weight 0
@@ -49,11 +50,10 @@ class Problem:
             raise ValueError(f"X has {len(self.X)} rows but y has {len(self.y)} labels.")
         if max(self.X.max(), -self.X.min(), np.abs(self.y).max()) > LARGEST_ENTRY:
             raise ValueError(f"The data has entries beyond ±{LARGEST_ENTRY:g}. Rescale it.")
-        other = self.y[np.abs(self.y) != 1]
-        if other.size and not self.loss.regression:
+        self.model = self.model.bound(self.y, self.loss.regression)
+        if self.model.classes and not self.loss.exponential_tail:
             raise ValueError(
-                f"y must hold the labels +1 and -1 only, but has {other[0]:g}. "
-                "For 0/1 labels pass 2 * y - 1."
+                f"Many classes take the exponential or the logistic loss, not {self.loss.name!r}."
             )
         self.shares: Array = np.zeros(0)  # each row's factor in L; none if all are 1
         if sample_weight is not None:
@@ -78,20 +78,40 @@ class Problem:
     @cached_property
     def rows(self) -> Array:
         """aᵢ = yᵢxᵢ, or xᵢ in regression, so that a linear model's margins are `rows @ w`."""
-        if not self.model.linear:
+        return self.model.rows(self.X, self.labels)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of parameters."""
+        return len(self.model.start(self.d))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of the parameters as a matrix."""
+        rows = self.model.classes or 1
+        return rows, self.size // rows
+
+    def radius(self, norm: Norm) -> float:
+        """The most that a step of length 1 in that norm can change a margin."""
+        return self.model.radius(self.X, self.labels, norm)
+
+    def flat(self, name: str, weights: ArrayLike) -> Array:
+        """Checked parameters as one vector. Many classes' may be given as a matrix."""
+        if self.model.classes and np.ndim(weights) == 2:
+            if np.shape(weights) != self.shape:
+                raise ValueError(f"{name} has shape {np.shape(weights)}, but needs {self.shape}.")
+            weights = np.ravel(weights)
+        result = checks.finite_array(name, weights, ndim=1)
+        if len(result) != self.size:
             raise ValueError(
-                f"{self.model!r} is not linear, so it has no automatic step size. Give a step_size."
+                f"{name} has {len(result)} entries, "
+                f"but with X's {self.d} columns it needs {self.size}."
             )
-        return self.labels[:, None] * self.X
+        return result
 
     def start(self, w0: ArrayLike | None) -> Array:
         """`w0` as checked starting parameters. None is the model's own start."""
-        own = self.model.start(self.d)
-        start = checks.finite_array("w0", own if w0 is None else w0, ndim=1)
-        if len(start) != len(own):
-            raise ValueError(
-                f"w0 has {len(start)} entries, but with X's {self.d} columns it needs {len(own)}."
-            )
+        start = self.flat("w0", self.model.start(self.d) if w0 is None else w0)
         if np.abs(start).max() > LARGEST_ENTRY:
             raise ValueError(f"w0 has entries beyond ±{LARGEST_ENTRY:g}.")
         return start
@@ -99,17 +119,32 @@ class Problem:
     def measure(self, path: Array) -> tuple[Array, Array]:
         """log L and the least margin at each row of `path`. Regression has no margin: NaN."""
         log_loss, worst = np.empty((2, len(path)))
-        batch = max(1, _MARGINS_AT_ONCE // self.n)
+        batch = max(1, _MARGINS_AT_ONCE // (self.n * self.model.rivals))
         for first in range(0, len(path), batch):
             part = slice(first, first + batch)
-            margins = self.model.margins(path[part], self.X, self.labels) - self.aims
-            log_loss[part] = self._log_loss(margins)
+            margins = self.model.margins(path[part], self.X, self.labels)
+            log_loss[part] = self._log_loss(self.softened(margins) - self.aims)
             worst[part] = np.nan if self.loss.regression else margins.min(axis=-1)
         return log_loss, worst
 
     def worst(self, theta: Array) -> float:
         """The least margin."""
-        return float(self.model.margins(theta[None], self.X, self.labels).min())
+        return float(self.model.margins(theta.reshape(1, -1), self.X, self.labels).min())
+
+    def softened(self, margins: Array) -> Array:
+        """One for each point: −log Σ exp(−m) over its own, along the last axis."""
+        if self.model.rivals == 1:
+            return margins
+        grouped = margins.reshape(*margins.shape[:-1], self.n, -1)
+        least = grouped.min(axis=-1)
+        return least - np.log(np.exp(least[..., None] - grouped).sum(axis=-1))
+
+    def log_pulls(self, margins: Array) -> Array:
+        """log(−∂L/∂m) for each margin m, under a loss that falls for ever."""
+        soft = self.softened(margins)
+        shares = (self.shares if len(self.shares) else 1.0) / self.divisor
+        logs, rivals = self.loss.log_pull(soft) + np.log(shares), self.model.rivals
+        return logs.repeat(rivals) + (soft.repeat(rivals) - margins)
 
     def _log_loss(self, margins: Array) -> Array:
         logs = self.loss.log_value(margins)

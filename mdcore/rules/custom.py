@@ -22,7 +22,8 @@ class CustomRule(Optimizer):
     """An optimizer of your own. Its steps run in Python, at some microseconds each.
 
     Args:
-        step: `step(w, grad, state, t)` returns the next `(w, state)`. t counts from 0.
+        step: `step(w, grad, state, t)` returns the next `(w, state)`. t counts from 0. With
+            `Multiclass`, w and grad are k × d.
         init: `init(w)` gives the first state. Without it the first state is None.
         normalized: Whether `grad` is ∇L/L in place of ∇L. On separable data ∇L soon underflows
             to 0, and ∇L/L never does.
@@ -75,7 +76,10 @@ class CustomRule(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return self.aim or Entrywise(2)
+        return (self.aim or Entrywise(2)).bound(self.shape)
+
+    def _shaped(self, w: Array) -> Array:
+        return w.reshape(self.shape) if self.shape[0] > 1 else w
 
     def check(self, problem: Problem) -> None:
         if self.normalized and not problem.loss.decreasing:
@@ -87,7 +91,7 @@ class CustomRule(Optimizer):
         return 1.0
 
     def memory(self, w0: Array) -> list[Any]:
-        return [self.init(w0.copy()) if self.init else None]
+        return [self.init(self._shaped(w0.copy())) if self.init else None]
 
     def code(self) -> Code:
         return Code.of(self._move)
@@ -95,11 +99,13 @@ class CustomRule(Optimizer):
     def _move(
         self, _: Array, t: int, rate: float, g: Array, log_loss: float, w: Array, memory: list[Any]
     ) -> float:
+        w, g = self._shaped(w), self._shaped(g)
         grad = -g if self.normalized else -np.exp(log_loss) * g
         result = self.step(w.copy(), grad, memory[0], t)
         if not (isinstance(result, tuple) and len(result) == 2 and np.shape(result[0]) == w.shape):
             raise ValueError(
-                f"The step of {self.name} must return (w, state), where w has {len(w)} numbers."
+                f"The step of {self.name} must return (w, state), "
+                f"where w has {' × '.join(map(str, w.shape))} numbers."
             )
         new, memory[0] = result
         w[:] = new if rate == 1 else w + rate * np.subtract(new, w)

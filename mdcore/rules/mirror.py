@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from mdcore.geometry.norm import Norm
 from mdcore.geometry.power import Potential
 from mdcore.objectives.problem import Problem
 from mdcore.rules import step_sizes
-from mdcore.rules.rule import PowerRule, UpdateRule
+from mdcore.rules.rule import MatrixRule, PowerRule, UpdateRule
 from mdcore.rules.schedules import Schedule
 
 METHODS = {"md": "MD", "nmd": "N-MD"}
@@ -108,6 +109,14 @@ class Rule(UpdateRule):
     def has_flow(self) -> bool:
         return not (self.normalized or self.schedule)
 
+    @property
+    def on_matrices(self) -> MatrixRule | None:
+        psi = self.potential.radial
+        return MatrixRule(psi, self.normalized) if psi else None
+
+    def bound(self, shape: tuple[int, int]) -> Self:
+        return self.changed(potential=self.potential.bound(shape))
+
     def direction_divergence(self, u: Array, w: Array) -> Array:
         return self.potential.direction_divergence(u, w)
 
@@ -116,6 +125,8 @@ class Rule(UpdateRule):
             raise ValueError(
                 f"N-MD divides by the loss, and the {problem.loss.name} loss reaches 0."
             )
+        if self.warm_start and self.normalized and not problem.model.linear:
+            raise ValueError("The warm start is only for the linear model with two classes.")
 
     def code(self) -> Code:
         return Code.of(_move, self.normalized)

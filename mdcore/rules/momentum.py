@@ -37,10 +37,10 @@ class DualMomentum(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return Entrywise(2)
+        return Entrywise(2).bound(self.shape)
 
     def stable_step(self, problem: Problem, w0: Array) -> float:
-        return self.norm.radius(problem.rows) ** -2
+        return problem.radius(self.norm) ** -2
 
     def code(self) -> Code:
         return Code.of(_move)

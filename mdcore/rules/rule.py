@@ -1,7 +1,7 @@
 """What the engines need of an update rule: what one step does, apart from the data."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from mdcore._util import checks
 from mdcore._util.checks import Array
 from mdcore._util.pieces import COUNT, MATRIX, NUMBER, VECTOR, Code, Slot
+from mdcore.geometry.lp import divide
 from mdcore.geometry.mirror_map import MirrorMap
-from mdcore.geometry.norm import Norm
+from mdcore.geometry.norm import UNBOUND, Norm
 from mdcore.geometry.power import Potential
 from mdcore.objectives.problem import Problem
+from mdcore.objectives.trial import trial
 from mdcore.rules.batches import ORDERS, Batches
 from mdcore.rules.schedules import Schedule
 
@@ -29,6 +31,16 @@ class PowerRule(NamedTuple):
     decay: float
     normalized: bool
     warm_start: bool
+
+
+class MatrixRule(NamedTuple):
+    """What the torch engine runs on many classes: z += rate·g, or with a `shaping` its image."""
+
+    psi: Potential
+    normalized: bool = True
+    shaping: Norm | None = None  # takes the steepest direction in this norm
+    momentum: float = 0.0
+    newton_schulz: int = 0
 
 
 class UpdateRule(ABC):
@@ -104,6 +116,10 @@ class UpdateRule(ABC):
         return None
 
     @property
+    def on_matrices(self) -> MatrixRule | None:
+        return None
+
+    @property
     def has_flow(self) -> bool:
         """Whether its steps shrink with the loss, so that the mirror flow describes them."""
         return False
@@ -122,15 +138,20 @@ class UpdateRule(ABC):
         """A copy with other values in some fields."""
         return replace(self, **fields)  # type: ignore[type-var]
 
+    def bound(self, shape: tuple[int, int]) -> Self:
+        """As `Norm.bound`."""
+        return self
+
     def resolve(self, problem: Problem, w0: Array) -> Self:
         """This rule with a definite step size. Its two digits can be read and typed again."""
         with np.errstate(all="ignore"):
             self.check(problem)
-            start = self.potential.start(w0)
+            rule = self.bound(problem.shape)
+            start = rule.potential.start(w0)
             if self.step_size is not None:
-                return self
-            step = np.clip(np.nan_to_num(self.stable_step(problem, start)), 1e-300, 1e300)
-        return self.changed(step_size=float(f"{step:.2g}"))
+                return rule
+            step = np.clip(np.nan_to_num(rule.stable_step(problem, start)), 1e-300, 1e300)
+        return rule.changed(step_size=float(f"{step:.2g}"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +165,11 @@ class Optimizer(UpdateRule):
     batch_size: int | None = None
     order: str = "random"
     seed: int = 0
+    shape: tuple[int, int] = field(default=UNBOUND, compare=False, repr=False)  # `bound` sets it
     potential = Potential(2)  # z is w
+
+    def bound(self, shape: tuple[int, int]) -> Self:
+        return self.changed(shape=shape)
 
     def check(self, problem: Problem) -> None:
         if not problem.loss.decreasing:
@@ -153,5 +178,10 @@ class Optimizer(UpdateRule):
             )
 
     def stable_step(self, problem: Problem, w0: Array) -> float:
-        """A step of this length changes no margin by more than 1."""
-        return 1 / self.norm.radius(problem.rows)
+        """It changes no margin by more than 1. Many classes with a thin margin take more."""
+        radius = problem.radius(self.norm)
+        if problem.model.classes:
+            path, _, worst = trial(problem)
+            if (margin := float(divide(worst, self.norm(path)).max())) > 0:
+                return max(1 / radius, 0.15 / max(margin, 0.002 * radius))
+        return 1 / radius

@@ -6,7 +6,7 @@ from mdcore._util.checks import Array
 from mdcore._util.pieces import Code, piece
 from mdcore.geometry.entrywise import as_norm
 from mdcore.geometry.norm import Norm
-from mdcore.rules.rule import Optimizer
+from mdcore.rules.rule import MatrixRule, Optimizer
 
 
 @piece
@@ -24,7 +24,7 @@ class SteepestDescent(Optimizer):
     keywords `schedule`, `batch_size`, `order` and `seed`, which `Rule` describes.
 
     Args:
-        p: A number from 1 to `math.inf`, or a `Norm`.
+        p: A number from 1 to `math.inf`, or a `Norm`. `Schatten(math.inf)` is spectral descent.
         step_size: η. None picks one that changes no margin by more than 1.
     """
 
@@ -42,7 +42,12 @@ class SteepestDescent(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return as_norm(self.p)
+        return as_norm(self.p).bound(self.shape)
+
+    @property
+    def on_matrices(self) -> MatrixRule | None:
+        known = self.norm.plain or self.norm.singular
+        return MatrixRule(self.potential, shaping=self.norm) if known else None
 
     def code(self) -> Code:
         return Code.of(_move)

@@ -5,22 +5,17 @@ R = C‖w‖ bounds the margins.
 """
 
 import math
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mdcore._util.checks import Array
-from mdcore._util.compiling import compiled
-from mdcore.geometry.compiled_maps import dot
 from mdcore.geometry.entrywise import Entrywise
-from mdcore.geometry.lp import divide, norm
+from mdcore.geometry.lp import divide
 from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.objectives.problem import LARGEST_WEIGHT, Problem
+from mdcore.objectives.trial import trial
 
 _USUAL_STEPS, _MOST_STEPS = 10**4, 10**7  # of a scene
-_TRIAL_WORK = 2e7  # entries of X times steps
-_TRIAL_ENDS = 60.0  # at this margin
-_trials: WeakKeyDictionary[Problem, tuple[Array, Array, Array]] = WeakKeyDictionary()
 
 
 def plain_step(psi: MirrorMap, problem: Problem, w0: Array) -> float:
@@ -35,8 +30,8 @@ def plain_step(psi: MirrorMap, problem: Problem, w0: Array) -> float:
 
 def normalized_step(psi: MirrorMap, problem: Problem, w0: Array, decay: float) -> float:
     """log η for N-MD: the usual steps leave the start behind, and the most do not overflow."""
-    log_step, radius = _first_step(psi, problem, w0), psi.norm.radius(problem.rows)
-    path, _, worst = _trial(problem)
+    log_step, radius = _first_step(psi, problem, w0), problem.radius(psi.norm)
+    path, _, worst = trial(problem)
     if (margin := float(divide(worst, psi.norm(path)).max())) > 0:
         margin = max(margin, 0.02 * radius)  # Harder data would need steps that lose all detail.
         # No further than it takes to separate the points: at large p, longer weights chatter more.
@@ -53,7 +48,7 @@ def probed_step(psi: MirrorMap, problem: Problem, w0: Array) -> float:
     A first step moves no margin by more than about 1, nor z by more than ¼. In regression the
     slope is also taken at weights as large as the labels call for.
     """
-    radius, regression = Entrywise(2).radius(problem.rows), problem.loss.regression
+    radius, regression = problem.radius(Entrywise(2)), problem.loss.regression
     places = np.array([w0, np.abs(w0) + regression * np.abs(problem.y).max() / radius])
     places = places[: 1 + regression]
     slope = float(np.abs(psi.inverse(psi.mirror(places) + 0.25) - places).max()) / 0.25
@@ -65,7 +60,7 @@ def _first_step(psi: MirrorMap, problem: Problem, w0: Array) -> float:
 
     It is cut where the inverse mirror map is steep: for p or β below 2.
     """
-    radius = psi.norm.radius(problem.rows)
+    radius = problem.radius(psi.norm)
     log_step = math.log(psi.beta / psi.norm.p) - psi.beta * math.log(radius)
     log_step += math.log(min(1.0, psi.norm.p - 1, psi.beta - 1))
     reach = radius * float(psi.norm(w0))
@@ -90,13 +85,13 @@ def _steepest_stretch(psi: MirrorMap, problem: Problem) -> float:
     A step moves the margins in proportion to L·R^(max(2, p) − β). With a thin margin, R grows
     large long before L falls, and the trial shows how large.
     """
-    path, log_loss, _ = _trial(problem)
-    radius, power = psi.norm.radius(problem.rows), max(2.0, psi.norm.p)
+    path, log_loss, _ = trial(problem)
+    radius, power = problem.radius(psi.norm), max(2.0, psi.norm.p)
     reach = np.maximum(radius * psi.norm(path), 1.0)
     steepness = float((log_loss + (power - psi.beta) * np.log(reach)).max())
     log_step = math.log(psi.beta / psi.norm.p * min(1.0, psi.norm.p - 1, psi.beta - 1))
     if psi.norm.p > 2:  # One weight chatters, and may move a margin by a fraction of p − 1.
-        log_step += psi.norm.p * math.log(radius / (float(np.abs(problem.rows).max()) or radius))
+        log_step += psi.norm.p * math.log(radius / problem.radius(Entrywise(1)))
         log_step += (psi.norm.p - 2) * math.log(max(1.0, (psi.norm.p - 1) / 4))
     return log_step - psi.beta * math.log(radius) - steepness
 
@@ -109,49 +104,3 @@ def _log_dual(psi: MirrorMap, size: float) -> float:
 def _travel(decay: float, steps: int) -> float:
     """About the sum of 1/√(1 + λt) over the steps."""
     return 1 + 2 * steps / (1 + math.sqrt(1 + decay * steps))
-
-
-def _trial(problem: Problem) -> tuple[Array, Array, Array]:
-    """w, log L and the least margin along a short run of accelerated gradient descent on log L.
-
-    Its k steps see as far as k²/8 plain ones. It serves every potential, and no run starts from it.
-    """
-    if problem not in _trials:
-        radius = float(norm(problem.rows, 2).max()) or 1.0
-        steps = int(np.clip(_TRIAL_WORK / problem.rows.size, 30, _USUAL_STEPS))
-        shares = problem.shares if len(problem.shares) else np.ones(problem.n)
-        path, log_loss, worst = _accelerate(problem.rows, shares, radius, steps)
-        _trials[problem] = path / radius, log_loss, worst
-    return _trials[problem]
-
-
-@compiled
-def _accelerate(
-    rows: Array, shares: Array, radius: float, steps: int
-) -> tuple[Array, Array, Array]:
-    """The rule of `DualMomentum` on rows/radius, recorded after each further eighth of steps."""
-    n, d = rows.shape
-    w, momentum, pull, margins = np.zeros(d), np.zeros(d), np.zeros(d), np.zeros(n)
-    path, log_loss, worst, kept, due = np.zeros((80, d)), np.zeros(80), np.zeros(80), 0, 0
-    for t in range(steps + 1):
-        least, total = math.inf, 0.0
-        for i in range(n):
-            margins[i] = dot(rows[i], w) / radius
-            least = min(least, margins[i])
-        for i in range(n):
-            share = shares[i] * math.exp(least - margins[i])
-            total += share
-            for j in range(d):
-                pull[j] += share * rows[i, j]
-        if t >= due or t == steps:
-            log_loss[kept], worst[kept] = math.log(total / n) - least, least
-            for j in range(d):
-                path[kept, j] = w[j]
-            kept, due = kept + 1, t + 1 + t // 8
-            if least > _TRIAL_ENDS:
-                break
-        for j in range(d):
-            g, pull[j] = pull[j] / (total * radius), 0.0
-            momentum[j] = t / (t + 1) * (momentum[j] + g)
-            w[j] += momentum[j] + g
-    return path[:kept], log_loss[:kept], worst[:kept]

@@ -22,7 +22,7 @@ def coverage(run: Run, solvable: bool) -> Coverage:
     if run.status == "diverged":
         return Coverage(False, "No theorem applies: they all need a small enough step size.")
     loss, rule = run.problem.loss, run.rule.power
-    if rule and (loss.exponential_tail or not loss.decreasing):
+    if rule and run.problem.model.linear and (loss.exponential_tail or not loss.decreasing):
         coverage = _normalized(run, rule) if rule.normalized else _plain(run, rule)
     else:
         prediction = run.prediction

@@ -12,9 +12,11 @@ from mdcore.geometry.entropy import ExponentiatedGradient
 from mdcore.geometry.hyperbolic import Hyperbolic
 from mdcore.geometry.mahalanobis import Mahalanobis
 from mdcore.geometry.power import Potential
+from mdcore.geometry.schatten import Schatten
 from mdcore.rules.adam import Adam
 from mdcore.rules.mirror import Rule
 from mdcore.rules.momentum import DualMomentum
+from mdcore.rules.muon import Muon
 from mdcore.rules.rule import UpdateRule
 from mdcore.rules.steepest import SteepestDescent
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from mdcore.scenes.run_spec import RunSpec
     from mdcore.scenes.scene import Scene
 
-_MOST_WHITENED = 500  # features
+_MOST_WHITENED = 500  # weights
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,14 @@ class Method:
 
 
 def _mirror(run: "RunSpec", scene: "Scene") -> UpdateRule:
-    warm = scene.warm_start and not run.order
+    warm = scene.warm_start and not (run.order or scene.multiclass)
     return Rule(Potential(run.p, run.beta), run.method, None, scene.decay, warm)
 
 
 def _mahalanobis(run: "RunSpec", scene: "Scene") -> UpdateRule:
     if scene.dimension > _MOST_WHITENED:
-        raise ValueError(f"The Mahalanobis run takes up to {_MOST_WHITENED} features.")
-    X = scene.problem.X if scene.problem else np.eye(scene.dimension)
+        raise ValueError(f"The Mahalanobis run takes up to {_MOST_WHITENED} weights.")
+    X = scene.problem.X if scene.problem else np.eye(len(scene.feature_names))
     return Rule(Mahalanobis.of_data(X, run.ridge))
 
 
@@ -130,5 +132,34 @@ POTENTIALS = {
         regression=True,
     ),
 }
+MATRICES = {
+    "muon": Method(
+        "Muon",
+        "Reaches the spectral margin, if its SVD is exact.",
+        lambda run, _: Muon(None, run.momentum, run.newton_schulz),
+        ("newton_schulz",),
+        further=("momentum",),
+    ),
+    "spectral": Method(
+        "Spectral descent", "Muon with no momentum.", lambda *_: SteepestDescent(Schatten(math.inf))
+    ),
+    "nuclear": Method(
+        "Nuclear descent",
+        "Steepest descent by one singular pair at a time.",
+        lambda *_: SteepestDescent(Schatten(1)),
+    ),
+    "schatten": Method(
+        "Schatten",
+        "MD with the ℓp norm of the singular values.",
+        lambda run, _: Rule(Potential(Schatten(run.p), run.beta)),
+        ("p", "beta"),
+    ),
+    "schatten_nmd": Method(
+        "Schatten N-MD",
+        "The same, with each step divided by the loss.",
+        lambda run, scene: Rule(Potential(Schatten(run.p), run.beta), "nmd", decay=scene.decay),
+        ("p", "beta"),
+    ),
+}
 PLUGINS: dict[str, Method] = {}  # `plugins.py` adds each here, and to METHODS
-METHODS = BASIC | OPTIMIZERS | POTENTIALS
+METHODS = BASIC | OPTIMIZERS | POTENTIALS | MATRICES

@@ -9,7 +9,15 @@ import numpy as np
 
 from mdcore.scenes.run_spec import RunSpec
 from mdcore.scenes.scene import Scene, Start
-from mdcore.scenes.sources import PaperPlane, Points, SparseSample, TableData, TeacherSample
+from mdcore.scenes.sources import (
+    Digits,
+    PaperPlane,
+    Points,
+    SparseSample,
+    TableData,
+    TeacherSample,
+    has_digits,
+)
 
 SIX = (1.1, 1.5, 2.0, 3.0, 6.0, 10.0)  # the paper's values of p
 
@@ -18,6 +26,7 @@ SIX = (1.1, 1.5, 2.0, 3.0, 6.0, 10.0)  # the paper's values of p
 class Preset:
     build: Callable[[], Scene]
     reading: str
+    available: Callable[[], bool] = lambda: True
 
 
 def _scene(**fields: Any) -> Scene:
@@ -69,6 +78,37 @@ def iris() -> Scene:
         classes=("setosa", "versicolor"),
     )
     return _scene(data=data, runs=runs(1.1, 2, 10))
+
+
+def three_classes() -> Scene:
+    groups = {
+        1: [(0.4, 1.6), (1.4, 2.0), (-0.5, 2.4), (2.1, 1.5)],
+        -1: [(-1.6, 0.1), (-2.3, -0.8), (-1.2, -1.3), (-2.5, 0.7)],
+        2: [(1.5, -0.6), (0.6, -1.9), (2.4, -1.3), (1.4, -2.3)],
+    }
+    points = [(*place, label) for label, places in groups.items() for place in places]
+    data = Points.model_validate({"points": points, "classes": [*"ABC"]})
+    return _scene(data=data, runs=runs(1.1, 2, 10), loss="logistic")
+
+
+def _four_classes(*specs: dict[str, Any]) -> Scene:
+    """Gaussian points, labelled in turn."""
+    X, y = np.random.RandomState(0).normal(size=(16, 16)).round(2), np.arange(16) % 4
+    return Scene.of(X, y, runs=specs, loss="logistic", steps=10**5, log10_horizon=math.inf)
+
+
+def muon_race() -> Scene:
+    muon = {"method": "muon"}
+    return _four_classes(muon, muon | {"newton_schulz": 5}, {"method": "adam", "epsilon": 0}, {})
+
+
+def singular_values() -> Scene:
+    return _four_classes({"method": "schatten", "p": 1.2}, {}, {"method": "muon"})
+
+
+def digits() -> Scene:
+    specs = {"method": "nmd", "p": 1.2}, {"method": "nmd"}, {"method": "sign"}, {"method": "muon"}
+    return _scene(data=Digits(), runs=specs, loss="logistic", steps=3000)
 
 
 def paper_sparse(seed: int = 0, beta: float | None = None) -> Scene:
@@ -141,6 +181,9 @@ PLANE = {
     "Iris: setosa and versicolor": Preset(
         iris, "Two of Fisher's measurements (1936). Try the intercept under More settings."
     ),
+    "Three classes": Preset(
+        three_classes, "Each class has weights of its own, and the largest score wins."
+    ),
 }
 
 HIGH = {
@@ -154,6 +197,14 @@ HIGH = {
         lambda: teacher(3), "Only x1, x2 and x3 decide the label. Does p = 1.1 find them?"
     ),
     "A dense teacher": Preset(lambda: teacher(None), "All 100 features count equally."),
+    "Four classes": Preset(
+        singular_values, "Schatten p = 1.2 makes the singular values unequal, and Muon equal."
+    ),
+    "MNIST digits": Preset(
+        digits,
+        "Each digit's weights as a picture, from 100 images (LeCun et al., 1998).",
+        has_digits,
+    ),
 }
 REGRESSION = {
     "One equation, two weights": Preset(one_equation, "Every w on the grey line fits exactly."),
@@ -167,6 +218,11 @@ REGRESSION = {
 }
 COMPARE = {
     "Six optimizers": Preset(six_optimizers, "Three of them share the ℓ2 target, at three speeds."),
+    "Muon, Adam and gradient descent": Preset(
+        muon_race,
+        "On these four classes, exact Muon reaches the spectral margin. With five Newton–Schulz "
+        "steps, as it is used in practice, it stalls short of that.",
+    ),
     "Adam and its ε": Preset(
         lambda: race(
             {"method": "sign"}, *({"method": "adam", "epsilon": e} for e in (0, 1e-30, 1e-8, 1e-2))

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mdcore._util.checks import Array
 from mdcore.engines.run import Run
 from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.geometry.norm import Norm
 from mdcore.scenes.methods import METHODS
 from mdcore.scenes.scene import Scene
+from mdcore.solvers.certificates import MaxMargin, Target
 from mdcore.solvers.fit import ClosestFit
-from mdcore.solvers.margin import MaxMargin, Target
 from mdcore.solvers.regularized import RegularizationPath
 from mdcore.solvers.targets import Limit
 from mdcore.theory.predictions import heads_for_a_fit
@@ -33,6 +35,7 @@ class Results:
     paths: Mapping[Norm, RegularizationPath] = field(default_factory=dict)
     solvable: bool = True  # separable, or with an exact fit; until shown otherwise
     intercept_helps: bool = False  # whether it would be separable with one
+    overlapping: tuple[tuple[int, int], ...] = ()  # pairs of classes, where there are many
     problems: tuple[str, ...] = ()  # why a target or a run is missing
     activity: str = ""  # what is being computed; "" once nothing is
     progress: float = 0.0  # of that activity
@@ -65,16 +68,16 @@ class Results:
         if fit := self.fit(run):
             return fit.weights
         target = self.target(run)
-        return None if target is None else target.direction
+        return None if target is None else target.direction.ravel()
 
     @cached_property
     def frames(self) -> list[dict[str, Any]]:
         """Each run's history as arrays, from step 0 on and with its `weights`."""
         whole = [run.from_start() for run in self.runs]
-        return [run.columns(self.goal(run)) | {"weights": run.path} for run in whole]
+        return [run.columns(self.goal(run)) | {"weights": run.trace.weights} for run in whole]
 
     def history(self, weights: bool = True) -> "pd.DataFrame":
-        """All runs' histories in one table, with their settings and `weights` w1, w2, …"""
+        """All runs' histories in one table, with settings and `weights` w1, … or w1_1, …"""
         import pandas as pd
 
         tables = []
@@ -84,6 +87,8 @@ class Results:
             settings = {"run": number, "p": run.rule.norm.p, "beta": beta, "method": spec.method}
             settings["label"] = spec.label
             head = pd.DataFrame(settings | {"step_size": run.step_size}, index=history.index)
-            path = pd.DataFrame(run.path, columns=[f"w{j + 1}" for j in range(run.problem.d)])
+            places = np.ndindex(run.weights.shape)
+            names = ["w" + "_".join(str(j + 1) for j in place) for place in places]
+            path = pd.DataFrame(run.trace.weights, columns=names)
             tables.append(pd.concat([head, history, *[path] * weights], axis=1))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

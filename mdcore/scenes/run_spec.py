@@ -46,6 +46,8 @@ class RunSpec(Value):
     epsilon: float = _rare(1e-8, ge=0, le=1)
     beta1: float = _rare(0.9, ge=0, lt=1)
     beta2: float = _rare(0.99, ge=0, lt=1)
+    momentum: float = _rare(0.9, ge=0, lt=1)
+    newton_schulz: int = _rare(0, ge=0, le=20)
     ridge: float = _rare(0.05, ge=1e-6, le=1e6)
     scale: float = _rare(1.0, ge=1e-12, le=1e6)
 
@@ -113,6 +115,8 @@ class RunSpec(Value):
             "epsilon": f"ε = {self.epsilon:g}",
             "beta1": f"β₁ = {self.beta1:g}" * (self.beta1 != 0.9),
             "beta2": f"β₂ = {self.beta2:g}" * (self.beta2 != 0.99),
+            "momentum": f"μ = {self.momentum:g}" * (self.momentum != 0.9),
+            "newton_schulz": f"{self.newton_schulz} Newton–Schulz steps" * bool(self.newton_schulz),
             "ridge": f"ridge {self.ridge:g}",
             "scale": f"scale {self.scale:g}" * (self.scale != 1),
         }

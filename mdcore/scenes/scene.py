@@ -15,16 +15,19 @@ from mdcore._util.checks import Array
 from mdcore._util.notation import scientific, shortened
 from mdcore.data import samplers
 from mdcore.flow.forward import MOST_LOG10_STEPS
-from mdcore.objectives.losses import LOSSES
+from mdcore.models.multiclass import Multiclass
+from mdcore.objectives.losses import LOSSES, as_loss
 from mdcore.objectives.problem import Problem
+from mdcore.ranking import weight_names
 from mdcore.rules.rule import UpdateRule
 from mdcore.scenes.errors import explain
 from mdcore.scenes.methods import METHODS
 from mdcore.scenes.run_spec import RunSpec, StepSize
-from mdcore.scenes.sources import Coordinate, Data, Seed, Value, from_arrays
+from mdcore.scenes.sources import SIGNS, Coordinate, Data, Seed, Value, from_arrays
 
 VERSION = 2
-# Version 2 adds horizons beyond this one, further methods, and what `RunSpec.is_first` rules out.
+# Version 2 adds horizons beyond this one, further methods, many classes,
+# and what `RunSpec.is_first` rules out.
 _FIRST_HORIZON = 1000
 MOST_RUNS = 6
 MOST_STEPS = 10**7
@@ -93,6 +96,8 @@ class Scene(Value):
         if len(self.start.weights) > self.dimension:
             given = len(self.start.weights)
             raise ValueError(f"the start has {given} weights, but the model {self.dimension}")
+        if self.multiclass and not LOSSES[self.loss].exponential_tail:
+            raise ValueError("more than two classes need the exponential or the logistic loss")
         for method in (METHODS[run.method] for run in self.runs):
             if not method.suits(self.regression):
                 raise ValueError(f"{method.title} does not take the {self.loss} loss")
@@ -104,7 +109,8 @@ class Scene(Value):
 
         Args:
             X: The points, of shape (n, d). A DataFrame gives the features their names.
-            y: n labels, each +1 or −1. With `loss="square"`, any n numbers.
+            y: n labels, each +1 or −1, or for three to ten classes 0 to k − 1. With
+                `loss="square"`, any n numbers.
             **fields: Any of the attributes. The default runs are p = 1.1, 2 and 10.
 
         Examples:
@@ -112,11 +118,18 @@ class Scene(Value):
             >>> [run.step_size for run in scene.edit(steps=100).runs]
             [0.1, 0.4]
         """
-        problem = Problem(X, y, fields.get("loss", "exponential"))
+        loss, labels = (
+            as_loss(fields.get("loss", "exponential")),
+            checks.finite_array("y", y, ndim=1),
+        )
+        many = not loss.regression and len(np.unique(labels)) > 2
+        problem = Problem(X, labels, loss, model=Multiclass() if many else None)
+        count = problem.model.classes or 2 * (not loss.regression)
+        classes = [*map(str, range(count))] if many else SIGNS
         names = getattr(X, "columns", (f"x{j + 1}" for j in range(problem.d)))
         features = [shortened(str(name), 200) for name in names]
         try:
-            data = from_arrays(problem.X, problem.y, not problem.loss.regression, features=features)
+            data = from_arrays(problem.X, problem.y, count, features=features, classes=classes)
         except ValidationError as error:
             raise ValueError(explain(error)) from error
         return cls.create(**{"data": data, "runs": [{"p": p} for p in (1.1, 2, 10)]} | fields)
@@ -133,6 +146,7 @@ class Scene(Value):
             start = Start(weights=weights, seed=start.seed, scale=start.scale)
             runs = [run.filled(draft.step_size) for run in draft.runs]
             first = all(run.is_first(draft.regression) for run in runs)
+            first &= len(draft.data.class_names) == 2
             version = 1 if first and draft.log10_horizon <= _FIRST_HORIZON else 2
             draft = draft.model_copy(
                 update={"version": version, "start": start, "runs": tuple(runs)}
@@ -159,11 +173,24 @@ class Scene(Value):
     @property
     def dimension(self) -> int:
         """The number of weights."""
-        return self.data.dimension + self.intercept
+        return (self.data.dimension + self.intercept) * (self.data.model.classes or 1)
+
+    @property
+    def multiclass(self) -> bool:
+        return bool(self.data.model.classes)
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """Of the classes that the model knows."""
+        return tuple(self.data.class_names[place] for place in self.data.present)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.data.feature_names + ("intercept",) * self.intercept
 
     @property
     def weight_names(self) -> tuple[str, ...]:
-        return self.data.feature_names + ("intercept",) * self.intercept
+        return weight_names(self.feature_names, self.class_names if self.multiclass else None)
 
     @property
     def regression(self) -> bool:
@@ -177,10 +204,10 @@ class Scene(Value):
     @cached_property
     def problem(self) -> Problem | None:
         """The data as the runs see it, or None if there are no points."""
-        X, y = self.data.arrays()
+        X, y = self.data.examples()
         if self.intercept:
             X = np.column_stack([X, np.ones(len(X))])
-        return Problem(X, y, self.loss) if len(X) else None
+        return Problem(X, y, self.loss, model=self.data.model) if len(X) else None
 
     @property
     def w0(self) -> Array:

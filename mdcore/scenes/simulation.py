@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,16 +13,17 @@ from mdcore._util.progress import Pace
 from mdcore.engines.descent import Descent
 from mdcore.engines.run import Run, Trace
 from mdcore.flow.forward import fast_forward, flow_obstacle
-from mdcore.geometry.entrywise import Entrywise
 from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
+from mdcore.solvers.certificates import NotSeparableError, UncertifiedError
 from mdcore.solvers.fit import NoExactFitError, closest_fit
-from mdcore.solvers.margin import MarginSolver, NotSeparableError, UncertifiedError, separator
+from mdcore.solvers.many_classes import ManyClassSolver
+from mdcore.solvers.margin import MarginSolver
 from mdcore.solvers.regularized import regularization_path
-from mdcore.solvers.targets import Limit, solve_limit
+from mdcore.solvers.targets import Limit, further_norms, margin_solver, solve_limit
 from mdcore.theory.predictions import heads_for_a_fit, predict
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.
@@ -84,13 +84,13 @@ class Simulation:
         descent = Descent(problem, scene.rules, scene.w0, self.device)
         descent.advance(min(scene.steps, _FIRST_STEPS, 2 * descent.chunk))
         self._publish(runs=tuple(descent.runs()))
-        solver = MarginSolver(problem, self._should_stop)
+        solver = margin_solver(problem, self._should_stop)
         if problem.loss.regression:
             self._solve_fits(problem)
         limits = (predict(rule, problem).limit for rule in descent.rules)
         self._solve_limits(problem, solver, [limit for limit in limits if limit])
         own = [rule.norm for rule in descent.rules if self._norms]
-        further = [Limit(norm) for norm in (*map(Entrywise, self._norms), *own)]
+        further = [Limit(norm) for norm in (*further_norms(problem, self._norms), *own)]
         # On a large table the further norms would keep the runs waiting.
         if descent.chunk >= _SMALL_TABLE:
             self._solve_limits(problem, solver, further)
@@ -119,10 +119,12 @@ class Simulation:
         )
         self._publish(runs=tuple(runs))
         self._solve_limits(problem, solver, further)
-        if scene.regularization_path:
+        if scene.regularization_path and not scene.multiclass:
             self._solve_paths(problem)
 
-    def _solve_limits(self, problem: Problem, solver: MarginSolver, limits: list[Limit]) -> None:
+    def _solve_limits(
+        self, problem: Problem, solver: MarginSolver | ManyClassSolver, limits: list[Limit]
+    ) -> None:
         def solve(limit: Limit) -> None:
             if limit.plain:
                 p = limit.norm.p
@@ -178,22 +180,27 @@ class Simulation:
             try:
                 solve()
             except (NotSeparableError, NoExactFitError) as error:
-                helps = isinstance(error, NotSeparableError) and self._intercept_helps()
-                self._publish(solvable=False, intercept_helps=helps, problems=(str(error),))
+                self._publish(solvable=False, problems=(str(error),), **self._diagnosis(error))
             except UncertifiedError as error:
                 self._unsolved.add(label)
                 self._publish(
                     problems=(*self._results.problems, f"No target: {label} is unsolved. {error}")
                 )
 
-    def _intercept_helps(self) -> bool:
-        if self.scene.intercept:
-            return False
-        X, y = self.scene.data.arrays()
-        with suppress(NotSeparableError, UncertifiedError):
-            separator(y[:, None] * np.column_stack([X, np.ones(len(X))]), self._should_stop)
-            return True
-        return False
+    def _diagnosis(self, error: ValueError) -> dict[str, Any]:
+        """Whether an intercept would help, and which classes overlap even with one."""
+        scene = self.scene
+        if isinstance(error, NotSeparableError) and not scene.intercept:
+            X, y = scene.data.examples()
+            problem = Problem(np.column_stack([X, np.ones(len(X))]), y, model=scene.data.model)
+            try:
+                margin_solver(problem, self._should_stop).separate()
+                return {"intercept_helps": True}
+            except NotSeparableError as with_one:
+                error = with_one
+            except UncertifiedError:
+                pass
+        return {"overlapping": getattr(error, "overlapping", ())}
 
     def _fast_forward(
         self, runs: list[Run], should_stop: Callable[[], bool], at_most: float = math.inf

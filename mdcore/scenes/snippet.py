@@ -36,7 +36,8 @@ def snippet(results: Results) -> str:
 
 
 def _calls(run: Run, spec: RunSpec) -> list[str]:
-    steps, loss = run.steps + (run.status == "diverged"), run.problem.loss.name
+    steps, loss = run.steps + (run.status == "diverged"), f'loss="{run.problem.loss.name}"'
+    loss += f", model=mdcore.{run.problem.model!r}" * bool(run.problem.model.classes)
     if spec.method in PLUGINS:
         module, _, name = spec.method.partition(":")
         given: dict[str, object] = {"step_size": run.step_size}
@@ -44,14 +45,14 @@ def _calls(run: Run, spec: RunSpec) -> list[str]:
         settings = ", ".join(f"{key}={value!r}" for key, value in given.items())
         lines = [
             f"from {module} import {name} as own",
-            f'run = mdcore.descend(X, y, own, loss="{loss}", steps={steps}, w0=w0, {settings})',
+            f"run = mdcore.descend(X, y, own, {loss}, steps={steps}, w0=w0, {settings})",
         ]
     elif rule := run.rule.power:
         normalized = f" decay={rule.decay!r}, warm_start={rule.warm_start}," * rule.normalized
         lines = [
             "run = mdcore.descend(",
             f'    X, y, mdcore.{rule.psi!r}, method="{spec.method}",',
-            f'    loss="{loss}", step_size={rule.eta!r}, steps={steps},{normalized} w0=w0,',
+            f"    {loss}, step_size={rule.eta!r}, steps={steps},{normalized} w0=w0,",
             ")",
         ]
     else:
@@ -62,7 +63,7 @@ def _calls(run: Run, spec: RunSpec) -> list[str]:
             text = text.replace(repr(run.potential), f"Mahalanobis.of_data(X, {spec.ridge!r})")
         lines = [
             f"rule = {text}",
-            f'run = mdcore.descend(X, y, rule, loss="{loss}", steps={steps}, w0=w0)',
+            f"run = mdcore.descend(X, y, rule, {loss}, steps={steps}, w0=w0)",
         ]
     if run.trace.step[-1] > run.steps:
         end = float(run.trace.log10_step[-1])

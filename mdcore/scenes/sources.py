@@ -1,5 +1,6 @@
 """The data of a scene: drawn points, a sampler's arguments, or a whole table."""
 
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 import numpy as np
@@ -9,14 +10,22 @@ from mdcore._util.checks import Array
 from mdcore._util.notation import shortened
 from mdcore.data import samplers
 from mdcore.data.tables.sheet import MOST_COLUMNS, MOST_ROWS, check_size
+from mdcore.models.linear import Linear
+from mdcore.models.model import Model
+from mdcore.models.multiclass import Multiclass
 
 if TYPE_CHECKING:
     from mdcore.data.tables.reader import Table
 
 MOST_POINTS = 2_000  # that can be drawn or edited
+MOST_CLASSES, MOST_ON_THE_BOARD = 10, 5
+BOARD_LABELS = (1, -1, *range(2, MOST_CLASSES))  # of each class, as points and the stage hold them
+DIGIT_SIDE = 28
+SIGNS = "+1", "−1"
 
 Seed: TypeAlias = Annotated[int, Field(ge=0, lt=2**32)]
 Name: TypeAlias = Annotated[str, Field(max_length=200)]
+Label: TypeAlias = Literal[1, -1, 2, 3, 4]
 Coordinate: TypeAlias = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
@@ -46,19 +55,66 @@ class Source(Value):
         return tuple(f"x{j + 1}" for j in range(self.dimension))
 
     @property
-    def class_names(self) -> tuple[str, str]:
-        return "+1", "−1"
+    def class_names(self) -> tuple[str, ...]:
+        return SIGNS
+
+    @property
+    def present(self) -> tuple[int, ...]:
+        """The classes that the model knows, by their places in `class_names`."""
+        return (*range(len(self.class_names)),)
+
+    @property
+    def model(self) -> Model:
+        return Linear() if self.present == (0, 1) else Multiclass(len(self.present))
+
+    def examples(self) -> tuple[Array, Array]:
+        """X and y as the model takes them."""
+        return self.arrays()
+
+    def on_the_board(self) -> tuple[Array, Array]:
+        """X, and y as `BOARD_LABELS`."""
+        X, y = self.examples()
+        return X, np.array(BOARD_LABELS)[[*self.present]][
+            y.astype(int)
+        ] if self.model.classes else y
 
 
 class Points(Source):
     """Points in the plane, each (x1, x2, label)."""
 
     kind: Literal["points"] = "points"
-    points: tuple[tuple[Coordinate, Coordinate, Literal[1, -1]], ...] = Field(
+    points: tuple[tuple[Coordinate, Coordinate, Label], ...] = Field(
         default=(), max_length=MOST_POINTS
     )
     features: tuple[Name, Name] = ("x1", "x2")
-    classes: tuple[Name, Name] = ("+1", "−1")
+    classes: tuple[Name, ...] = Field(default=SIGNS, min_length=2, max_length=MOST_ON_THE_BOARD)
+
+    @model_validator(mode="after")
+    def _named(self) -> "Points":
+        if any(label >= len(self.classes) for *_, label in self.points):
+            raise ValueError(f"a point's class is not one of the board's {len(self.classes)}")
+        return self
+
+    @cached_property
+    def present(self) -> tuple[int, ...]:
+        """A class with no points has no weights, so offering a third changes no result."""
+        places = {BOARD_LABELS.index(label) for *_, label in self.points}
+        spare = [place for place in (0, 1) if place not in places]
+        return (*sorted([*places, *spare[: max(0, 2 - len(places))]]),)
+
+    def examples(self) -> tuple[Array, Array]:
+        X, y = self.arrays()
+        labels = np.array(BOARD_LABELS)[[*self.present]]
+        return X, 1.0 * (y[:, None] == labels).argmax(axis=1) if self.model.classes else y
+
+    def with_classes(self, count: int) -> "Points":
+        """With that many to draw in. The points of the others go."""
+        letters = (*"ABCDE",)
+        own = self.classes not in (SIGNS, letters[: len(self.classes)])
+        usual = SIGNS if count == 2 else letters
+        names = (*self.classes, *letters[len(self.classes) :]) if own else usual
+        points = tuple(point for point in self.points if point[2] < count)
+        return Points(points=points, features=self.features, classes=names[:count])
 
     @classmethod
     def of(cls, X: Array, y: Array, **names: object) -> "Points":
@@ -74,7 +130,7 @@ class Points(Source):
         return self.features
 
     @property
-    def class_names(self) -> tuple[str, str]:
+    def class_names(self) -> tuple[str, ...]:
         return self.classes
 
 
@@ -146,13 +202,13 @@ class TeacherSample(Sized):
 
 
 class TableData(Sized):
-    """A table's numbers, as little-endian float64 in row order."""
+    """A table's numbers, as little-endian float64 in row order. Many classes count from 0."""
 
     kind: Literal["table"] = "table"
     X: bytes = Field(repr=False)
     y: bytes = Field(repr=False)
     features: tuple[Name, ...] = Field(repr=False)
-    classes: tuple[Name, Name] = ("+1", "−1")
+    classes: tuple[Name, ...] = Field(default=SIGNS, min_length=2, max_length=MOST_CLASSES)
 
     @model_validator(mode="after")
     def _consistent(self) -> "TableData":
@@ -177,14 +233,60 @@ class TableData(Sized):
         return self.features
 
     @property
-    def class_names(self) -> tuple[str, str]:
+    def class_names(self) -> tuple[str, ...]:
         return self.classes
 
 
-def from_arrays(X: Array, y: Array, labels: bool, **names: object) -> Points | TableData:
-    """Points that can be dragged where the data allows it, else its numbers."""
-    if labels and X.shape[1] == 2 and len(X) <= MOST_POINTS and np.abs(X).max() <= 1e12:
-        return Points.of(X, y, **names)
+class Digits(Source):
+    """Training images of MNIST, each digit in its proportion, with pixels from 0 to 1."""
+
+    kind: Literal["digits"] = "digits"
+    version: Literal[1] = 1
+    n: int = Field(default=100, ge=20, le=1000)
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> "Digits":
+        check_size(self.n, self.dimension)
+        return self
+
+    def arrays(self) -> tuple[Array, Array]:
+        return _digits(self.n, self.seed)
+
+    @property
+    def dimension(self) -> int:
+        return DIGIT_SIDE**2
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(f"pixel {i + 1},{j + 1}" for i, j in np.ndindex(DIGIT_SIDE, DIGIT_SIDE))
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return (*"0123456789",)
+
+
+def has_digits() -> bool:
+    from mdcore.data.image_store import is_stored
+
+    return is_stored("mnist")
+
+
+@lru_cache(maxsize=4)
+def _digits(n: int, seed: int) -> tuple[Array, Array]:
+    from mdcore.data.image_store import load_images
+
+    if not has_digits():
+        raise ValueError("This scene needs MNIST. Fetch it with: mdcore data fetch mnist")
+    sample = load_images("mnist").train.sample(n, seed)
+    return sample.items.reshape(n, -1) / 255, sample.labels.astype(np.float64)
+
+
+def from_arrays(X: Array, y: Array, count: int, **names: object) -> Points | TableData:
+    """Points that can be dragged where the data allows it. `count` is that of the classes."""
+    fits = X.shape[1] == 2 and len(X) <= MOST_POINTS and np.abs(X).max() <= 1e12
+    if fits and 0 < count <= MOST_ON_THE_BOARD:
+        return Points.of(X, np.array(BOARD_LABELS)[y.astype(int)] if count > 2 else y, **names)
     return TableData.of(X, y, **names)
 
 
@@ -192,10 +294,10 @@ def from_table(table: "Table") -> Points | TableData:
     names: dict[str, object] = {"features": table.features}
     if table.classes:
         names["classes"] = [shortened(name, 200) for name in table.classes]
-    return from_arrays(table.X, table.y, bool(table.classes), **names)
+    return from_arrays(table.X, table.y, len(table.classes or ()), **names)
 
 
 Data: TypeAlias = Annotated[
-    Points | PlaneSample | PaperPlane | SparseSample | TeacherSample | TableData,
+    Points | PlaneSample | PaperPlane | SparseSample | TeacherSample | Digits | TableData,
     Field(discriminator="kind"),
 ]

@@ -3,8 +3,8 @@
 import time
 
 from mdcore.scenes.scene import Scene
-from mdcore.solvers.margin import MarginSolver, NotSeparableError, Target, UncertifiedError
-from mdcore.solvers.targets import Limit, solve_limit
+from mdcore.solvers.certificates import NotSeparableError, Target, UncertifiedError
+from mdcore.solvers.targets import Limit, margin_solver, solve_limit
 from mdcore.theory.predictions import predict
 
 
@@ -18,13 +18,12 @@ def quick_targets(scene: Scene, seconds: float = 0.3) -> list[Target | None]:
     if (problem := scene.problem) is None:
         return [None] * len(scene.runs)
     limits = [predict(rule, problem).limit for rule in scene.rules]
-    solver = MarginSolver(problem, late)
+    solver = margin_solver(problem, late)
     solved: dict[Limit | None, Target] = {}
     for limit in dict.fromkeys(filter(None, limits)):
         try:
-            plain = limit.plain
             solved[limit] = (
-                solver.solve(limit.norm.p) if plain else solve_limit(problem, limit, late)
+                solve_limit(problem, limit, late) if limit.regularized else solver.solve(limit.norm)
             )
         except (NotSeparableError, UncertifiedError):
             break

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdcore._util.checks import Array
 from mdcore._util.notation import plural, shortened
+from mdcore.models.multiclass import labels_for
 from mdcore.scenes.sources import Value
 
 if TYPE_CHECKING:
@@ -40,9 +41,12 @@ class Origin(Value):
         return f"{self.name}: {self.size}. {shortened(left_out, 200) or 'Nothing was left out.'}"
 
 
-def describe(X: Array, y: Array, classes: tuple[str, str] | None) -> str:
+def describe(X: Array, y: Array, classes: tuple[str, ...] | None) -> str:
     size = f"{plural(len(X), 'row')} and {plural(X.shape[1], 'feature')}"
     if not classes:
         return size
-    plus, minus = (shortened(name, 40) for name in classes)
-    return f"{size}, {np.sum(y > 0):,} of class {plus} and {np.sum(y < 0):,} of class {minus}"
+    *others, last = (
+        f"{np.sum(y == label):,} of class {shortened(name, 40)}"
+        for label, name in zip(labels_for(len(classes)), classes, strict=True)
+    )
+    return f"{size}, {', '.join(others)} and {last}"

@@ -14,6 +14,7 @@ from mdcore.flow.forward import flow_obstacle
 from mdcore.geometry.lp import divide, norm
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import MOST_STEPS
+from mdcore.solvers.many_classes import overlap
 from mdcore.theory.predictions import heads_for_a_fit
 from mdcore.theory.rates import Rate
 
@@ -114,13 +115,16 @@ def _nearness(
 def _unsolvable(results: Results) -> Verdict:
     scene, remedy = results.scene, None
     boundary = "line" if scene.data.dimension == 2 else "boundary"
+    boundary = "set of boundaries" if scene.multiclass else boundary
     if scene.regression:
         reason = results.problems[0]
     elif results.intercept_helps:
         reason = f"The data is not separable by a {boundary} through the origin."
-        if not results.runs[0].problem.rows.any(axis=1).all():
+        if not results.runs[0].problem.X.any(axis=1).all():
             reason += " One point is at the origin itself."
         remedy = Remedy("Add an intercept", {"intercept": True})
+    elif scene.multiclass:
+        reason = f"The data is not separable: {overlap(results.overlapping, scene.class_names)}."
     else:
         reason = f"The data is not separable: the classes overlap, and no {boundary} divides them."
     return Verdict("no target", "no target", reason, remedy)
@@ -189,7 +193,10 @@ def _why_slow(results: Results, run: Run, frame: dict[str, Any]) -> tuple[str, R
             return f"The scene ends {when}. {slow}", remedy
         share = frame["margin"][-1] / target.margin if (target := results.target(run)) else 0
         return f"Its direction is still {when}, with {share:.4%} of the target's margin.", None
-    reason = f"Such steps have no fast-forward, and these end {when}."
+    reason = (
+        flow_obstacle(run) if run.rule.has_flow and loss.decreasing else "It has no fast-forward."
+    )
+    reason += f" These steps end {when}."
     if 3 * run.step_size < (automatic := _automatic_step(run)):
         reason += f" They are small: the automatic η is {scientific(automatic)}."
         return reason, Remedy("Use automatic steps", {"step_size": None})

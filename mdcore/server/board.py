@@ -1,12 +1,12 @@
 """One edit of the board's points. assets/stage/desk/edits.js shows the same ahead of time."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from mdcore.scenes.scene import Scene
-from mdcore.scenes.sources import MOST_POINTS, Coordinate, Points, Value
+from mdcore.scenes.sources import MOST_POINTS, Coordinate, Label, Points, Value
 
-Point: TypeAlias = tuple[Coordinate, Coordinate, Literal[1, -1]]
+Point: TypeAlias = tuple[Coordinate, Coordinate, Label]
 
 
 class PointEdit(Value):
@@ -21,7 +21,7 @@ class PointEdit(Value):
 
     def points(self, scene: Scene) -> Points:
         """The scene's points after this edit."""
-        X, y = scene.data.arrays()
+        X, y = scene.data.on_the_board()
         if X.shape[1] != 2 or len(X) > MOST_POINTS or scene.regression:
             raise ValueError("These points cannot be edited.")
         points = [(*row, int(label)) for row, label in zip(X.tolist(), y, strict=True)]

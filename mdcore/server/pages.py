@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mdcore.objectives.losses import LOSSES
 from mdcore.scenes import presets
 from mdcore.scenes.scene import Scene
+from mdcore.scenes.sources import MOST_ON_THE_BOARD
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Page:
     first_scene: Callable[[], Scene] | None = None
     takes: Callable[[Scene], bool] = lambda scene: False
     draws_paths: bool = False  # the regularization paths
+    has_board: bool = False
 
     @property
     def address(self) -> str:
@@ -32,8 +34,13 @@ _IN_ORDER = [
         "playground",
         "Playground",
         presets.opening,
-        lambda scene: _classifies(scene) and scene.data.dimension == 2,
+        lambda scene: (
+            _classifies(scene)
+            and scene.data.dimension == 2
+            and len(scene.data.class_names) <= MOST_ON_THE_BOARD
+        ),
         draws_paths=True,
+        has_board=True,
     ),
     Page("lessons", "Lessons"),
     Page("high_dimensions", "High dimensions", presets.paper_sparse, _classifies, draws_paths=True),

@@ -14,6 +14,7 @@ from mdcore._util.cores import core_count
 from mdcore.server.crowding import REST, crowd, crowded
 
 _SHORT = 0.5  # seconds of computing, after which work counts as long
+_DELAYED = 3.0  # seconds on the clock, after which it does so whatever it has computed
 _SLICE = 0.25  # how long that computes before the next in line may
 _SHORT_A_CORE = 2  # Much short work only waits for a helper process, which should never wait too.
 _CROWD = 10  # This many starts within REST seconds make the server crowded.
@@ -32,7 +33,7 @@ class Work:
         self.stopped = False
         self._thread: threading.Thread | None = None
         self._spent, self._since, self._waiting = 0.0, 0.0, True
-        self._slice_began = 0.0
+        self._slice_began = self._joined = self._cpu = 0.0
         self._called = threading.Condition(_lock)
 
     def start(self, target: Callable[[], object], name: str) -> None:
@@ -68,6 +69,7 @@ class Work:
             if self._since - _starts[0] < REST:
                 crowd(REST)
             self._wait()
+            self._joined, self._cpu = self._since, time.thread_time()
 
     def __exit__(self, *error: object) -> None:
         with _lock:
@@ -78,6 +80,9 @@ class Work:
         """Let others go first, if it is their turn. Outside the line it does nothing."""
         now = time.monotonic()
         if self not in _line or self._short(now):
+            return
+        if (used := time.thread_time() - self._cpu) < _SHORT and now - self._joined < _DELAYED:
+            self._since = now - used  # The machine was slow, and the work is not long.
             return
         if sys.platform == "linux":  # There each thread has a priority, which its own inherit.
             with contextlib.suppress(OSError):

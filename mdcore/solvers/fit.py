@@ -11,7 +11,7 @@ from mdcore.geometry.lp import divide
 from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.geometry.power import Potential
 from mdcore.objectives.problem import Problem
-from mdcore.solvers.margin import CERTIFIED_GAP, UncertifiedError
+from mdcore.solvers.certificates import CERTIFIED_GAP, UncertifiedError
 
 _NEWTON_STEPS = 300
 _ROUNDING = 1e-14

@@ -1,4 +1,4 @@
-"""One implicit step of mirror descent with an ℓp potential:  z = z̃ − h∇L(w).
+"""One implicit step of mirror descent with a power of an ℓp or a Schatten norm:  z = z̃ − h∇L(w).
 
 It is the minimum of the convex function F(w) = ψ(w) − z̃·w + hL(w), so Newton's method with a line
 search finds it even where w(z) is vertical, which is where general stiff solvers stall.
@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdcore._util import simd
 from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled, inlined
+from mdcore._util.pieces import piece
 from mdcore.geometry.compiled_maps import absolute_sum, dot, inverse, mirror, signed_power
+from mdcore.geometry.compiled_svd import decompose, derivative, parts, spectral_gradient
 from mdcore.geometry.power import Potential
 from mdcore.objectives.loss import BENDS, call_bends, call_terms, weigh
 from mdcore.objectives.problem import Problem
@@ -22,6 +25,8 @@ _NEWTON_TOLERANCE = 1e-14  # on the squared decrement, relative to z·w
 
 class Flow(NamedTuple):
     rows: Array
+    rivals: int  # rows for each point, as in `Model`
+    matrix: int  # the rows of W under a Schatten norm, and 0 under an ℓp norm
     shares: Array  # as in `Problem`
     loss: int  # the address of its terms,
     bends: int  # and of its bends
@@ -34,27 +39,34 @@ class Flow(NamedTuple):
 
 def flow_of(problem: Problem, rows: Array, psi: Potential, log_rate: float) -> Flow:
     loss = problem.loss.code().terms, BENDS.address(problem.loss.bends)
-    return Flow(rows, problem.shares, *loss, psi.p, psi.beta, log_rate, np.zeros(len(rows)))
+    groups = problem.model.rivals, problem.shape[0] * psi.norm.singular
+    return Flow(
+        rows, *groups, problem.shares, *loss, psi.p, psi.beta, log_rate, np.zeros(len(rows))
+    )
 
 
 class Room(NamedTuple):
     """Scratch for Newton's steps, which in the plane would spend most of their time allocating."""
 
-    vectors: Array  # four for `stage`, and then the three below
+    vectors: Array  # four for `stage`, and then the four below
     B: Array
     BG: Array
     small: Array  # the matrix of a Newton step, for few weights
+    by_point: Array  # soft margins, their pulls, and their values or bends
+    svd: Array  # two scratches: for mapping, and for the slopes
 
 
-SLOPES, _SHARES, _DZ = range(4, 7)
+_SLOPES, _SHARES, _DZ, _MEAN = range(4, 8)
 _FEW = 3  # weights, for which calling BLAS takes longer than the product itself
 
 
 @compiled
-def room_for(rows: Array) -> Room:
-    d = rows.shape[1]
+def room_for(flow: Flow) -> Room:
+    rows, d = flow.rows, flow.rows.shape[1]
+    by_point = np.empty((3, len(rows) // flow.rivals))
+    svd = np.empty((2, d + flow.matrix * (flow.matrix + 2)))
     small = np.empty((min(d, _FEW), min(d, _FEW)))
-    return Room(np.empty((7, d)), np.empty(rows.shape), np.empty(rows.shape), small)
+    return Room(np.empty((8, d)), np.empty(rows.shape), np.empty(rows.shape), small, by_point, svd)
 
 
 @inlined
@@ -78,40 +90,110 @@ def add(out: Array, factor: float, y: Array) -> None:
 
 
 @inlined
-def _objective(flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array) -> float:
-    """F(w). Leaves each row's margin, pull −hℓ′ and loss hℓ in `by_row`."""
-    margins, pulls, values = by_row[0], by_row[1], by_row[2]
-    for i in range(len(margins)):
-        margins[i] = dot(flow.rows[i], w) + flow.offsets[i]
-    call_terms(flow.loss, (margins, log_h, pulls, values))
-    weigh(flow.shares, pulls, values)
-    return dot(z, w) / flow.beta - dot(anchor, w) + absolute_sum(values)
+def to_dual(flow: Flow, w: Array, z: Array, room: Room) -> None:
+    p, beta = flow.p, flow.beta
+    if flow.matrix:
+        factor = (beta / p) ** (1 / (beta - 1))
+        spectral_gradient(w, flow.matrix, p, beta - 1, factor, room.svd[0], z)
+    else:
+        mirror(w, p, beta, z)
 
 
 @inlined
-def linearize(flow: Flow, z: Array, w: Array, by_row: Array, room: Room) -> tuple[int, float]:
-    """Find B, g and ρ such that h∇²L = BᵀB and dw/dz = diag(g) + ρwwᵀ.
+def _to_primal(flow: Flow, z: Array, w: Array, room: Room) -> None:
+    p, beta = flow.p, flow.beta
+    if flow.matrix:
+        spectral_gradient(z, flow.matrix, p / (p - 1), 1 / (beta - 1), p / beta, room.svd[0], w)
+    else:
+        inverse(z, p, beta, w)
 
-    B and g are left in `room`. Returns the number of B's rows, and ρ.
+
+@piece
+def _objective(
+    flow: Flow, log_h: float, anchor: Array, z: Array, w: Array, by_row: Array, by_point: Array
+) -> float:
+    """F(w). Leaves in `by_row` each row's margin, its pull −hℓ′, and its share in its point's."""
+    margins, pulls, shares, k = by_row[0], by_row[1], by_row[2], flow.rivals
+    soft, pulled, values = by_point[0], by_point[1], by_point[2]
+    for i in range(len(margins)):
+        margins[i], shares[i] = dot(flow.rows[i], w) + flow.offsets[i], 1.0
+    for i in range(len(soft)):
+        soft[i] = margins[i * k]
+        if k > 1:
+            total = 0.0
+            for r in range(i * k, i * k + k):
+                soft[i] = min(soft[i], margins[r])
+            for r in range(i * k, i * k + k):
+                shares[r] = simd.exp(soft[i] - margins[r])
+                total += shares[r]
+            for r in range(i * k, i * k + k):
+                shares[r] /= total
+            soft[i] -= math.log(total)
+    call_terms(flow.loss, (soft, log_h, pulled, values))
+    weigh(flow.shares, pulled, values)
+    for i in range(len(soft)):
+        for r in range(i * k, i * k + k):
+            pulls[r] = pulled[i] * shares[r]
+    return dot(z, w) / flow.beta - dot(anchor, w) + absolute_sum(values)
+
+
+@piece
+def _prepare_slopes(flow: Flow, z: Array, w: Array, room: Room) -> None:
+    p, z_scale, w_scale = flow.p, largest(z), largest(w)
+    if not flow.matrix:
+        g, shares = room.vectors[_SLOPES], room.vectors[_SHARES]
+        for j in range(len(z)):
+            shares[j] = max(abs(z[j]) / z_scale, 1e-12)
+        signed_power(shares, 1.0, 1 / (p - 1) - 1, g)
+        for j in range(len(z)):
+            g[j] *= w_scale / z_scale / (p - 1)
+        return
+    # Of z and w, the one with the less spread in its singular values holds them better.
+    decompose(w if p > 2 else z, flow.matrix, 1e-12 ** min(1.0, 1 / (p - 1)), room.svd[1])
+    _, _, sizes, image = parts(room.svd[1], flow.matrix)
+    if p > 2:
+        combine(image, sizes, 0.0, sizes)
+        mirror(image, p, flow.beta, sizes)
+    else:
+        inverse(sizes, p, flow.beta, image)
+
+
+@inlined
+def slopes_times(flow: Flow, room: Room, x: Array, out: Array) -> None:
+    """out = Gx, where dw/dz = G + ρwwᵀ."""
+    if flow.matrix:
+        derivative(room.svd[1], flow.matrix, 1 / (flow.p - 1), x, out)
+    else:
+        for j in range(len(x)):
+            out[j] = room.vectors[_SLOPES, j] * x[j]
+
+
+@piece
+def linearize(flow: Flow, z: Array, w: Array, by_row: Array, room: Room) -> tuple[int, float]:
+    """Find B, G and ρ such that h∇²L = BᵀB and dw/dz = G + ρwwᵀ.
+
+    B and G are left in `room`. Returns the number of B's rows, and ρ. A point's rows a, with their
+    weighted mean ā, give the rows √pull·(a − (1 − √bend)·ā).
     """
-    p, d, g, shares = flow.p, len(z), room.vectors[SLOPES], room.vectors[_SHARES]
-    z_scale, w_scale, product = largest(z), largest(w), dot(z, w)
-    for j in range(d):
-        shares[j] = max(abs(z[j]) / z_scale, 1e-12)
-    signed_power(shares, 1.0, 1 / (p - 1) - 1, g)
-    for j in range(d):
-        g[j] *= w_scale / z_scale / (p - 1)
-    pulls, bends, B = by_row[1], by_row[2], room.B
-    call_bends(flow.bends, (by_row[0], bends))
-    least, pulling = 1e-13 * largest(pulls), 0
-    for i in range(len(pulls)):
-        if not pulls[i] > least:
+    _prepare_slopes(flow, z, w, room)
+    pulls, shares, bends, mean = by_row[1], by_row[2], room.by_point[2], room.vectors[_MEAN]
+    call_bends(flow.bends, (room.by_point[0], bends))
+    least, count, k = 1e-13 * largest(pulls), 0, flow.rivals
+    for i in range(len(bends)):
+        if not room.by_point[1, i] > least:
             continue
-        root = math.sqrt(pulls[i] * bends[i])
-        for j in range(d):
-            B[pulling, j] = root * flow.rows[i, j]
-        pulling += 1
-    return pulling, (1 / (flow.beta - 1) - 1 / (p - 1)) / product
+        flat = 1 - math.sqrt(bends[i])
+        for j in range(len(z)):
+            mean[j] = 0.0
+        for r in range(i * k, i * k + k * (flat != 0)):
+            add(mean, flat * shares[r], flow.rows[r])
+        for r in range(i * k, i * k + k):
+            if pulls[r] > least:
+                root = math.sqrt(pulls[r])
+                for j in range(len(z)):
+                    room.B[count, j] = root * (flow.rows[r, j] - mean[j])
+                count += 1
+    return count, (1 / (flow.beta - 1) - 1 / (flow.p - 1)) / dot(z, w)
 
 
 @inlined
@@ -140,14 +222,15 @@ def _solve(matrix: Array, x: Array) -> None:
 
 
 @compiled
-def newton_direction(n: int, rho: float, w: Array, residual: Array, room: Room) -> Array:
+def newton_direction(
+    flow: Flow, n: int, rho: float, w: Array, residual: Array, room: Room
+) -> Array:
     """Solve (I + BᵀB·dw/dz) dz = residual, in the smaller of B's two dimensions."""
-    g, dz, B, BG, d = room.vectors[SLOPES], room.vectors[_DZ], room.B[:n], room.BG[:n], len(w)
+    dz, B, BG, d = room.vectors[_DZ], room.B[:n], room.BG[:n], len(w)
     combine(dz, residual, 0.0, residual)
     for i in range(n):
-        along = rho * dot(B[i], w)
-        for j in range(d):
-            BG[i, j] = B[i, j] * g[j] + along * w[j]
+        slopes_times(flow, room, B[i], BG[i])
+        add(BG[i], rho * dot(B[i], w), w)
     if d <= _FEW:
         for j in range(d):
             for k in range(d):
@@ -174,14 +257,8 @@ def stage(
 ) -> int:
     """Move z and w from a guess to the minimum of F. Returns the steps taken, negated if lost."""
     vectors = room.vectors
-    residual, dw, trial_z, trial_w, g = (
-        vectors[0],
-        vectors[1],
-        vectors[2],
-        vectors[3],
-        vectors[SLOPES],
-    )
-    value = _objective(flow, log_h, anchor, z, w, by_row)
+    residual, dw, trial_z, trial_w = vectors[0], vectors[1], vectors[2], vectors[3]
+    value = _objective(flow, log_h, anchor, z, w, by_row, room.by_point)
     for taken in range(1, _NEWTON_STEPS + 1):
         if not (value < math.inf and dot(z, w) > 0):
             return -taken
@@ -189,20 +266,19 @@ def stage(
         for i in range(len(flow.rows)):
             add(residual, by_row[1, i], flow.rows[i])
         pulling, rho = linearize(flow, z, w, by_row, room)
-        dz = newton_direction(pulling, rho, w, residual, room)
-        along = rho * dot(w, dz)
-        for j in range(len(z)):
-            dw[j] = g[j] * dz[j] + along * w[j]
+        dz = newton_direction(flow, pulling, rho, w, residual, room)
+        slopes_times(flow, room, dz, dw)
+        add(dw, rho * dot(w, dz), w)
         decrement, scale, length = dot(residual, dw), dot(z, w), 1.0
         while True:
             # Step in the variable of which the other is a smooth function.
             if flow.p > 2:
                 combine(trial_w, w, length, dw)
-                mirror(trial_w, flow.p, flow.beta, trial_z)
+                to_dual(flow, trial_w, trial_z, room)
             else:
                 combine(trial_z, z, length, dz)
-                inverse(trial_z, flow.p, flow.beta, trial_w)
-            trial = _objective(flow, log_h, anchor, trial_z, trial_w, by_row)
+                _to_primal(flow, trial_z, trial_w, room)
+            trial = _objective(flow, log_h, anchor, trial_z, trial_w, by_row, room.by_point)
             if trial <= value - 0.01 * length * decrement + 1e-12 * (scale + abs(value)):
                 break
             length *= 0.3

@@ -14,13 +14,16 @@ predictor and corrector (SIAM Journal on Optimization, 1992).
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg
 
 from mdcore._util.checks import Array
 from mdcore.geometry.lp import conjugate, norm
+from mdcore.models.pairs import Pairs
 
+Rows: TypeAlias = Array | Pairs
 _SIGN = np.array([[1.0], [-1.0]])
 _MOST_STEPS = 200
 # From the right-hand sides for x and s to Δw, Δγ, Δx and Δα.
@@ -51,14 +54,14 @@ class _Point:
         return float(np.vdot(self.x, self.lam) + self.s @ self.alpha) / (self.x.size + self.s.size)
 
 
-def iterates(A: Array, p: float, feasible: Array | None = None) -> Iterator[tuple[Array, Array]]:
+def iterates(A: Rows, p: float, feasible: Array | None = None) -> Iterator[tuple[Array, Array]]:
     """Yield ever better pairs (w, α). A finite p needs a `feasible` w, one with Aw > 0."""
     point = _centre_of_box(A) if feasible is None or p == math.inf else _near(A, p, feasible)
     # Newton's model of a sharp ball holds only nearby, so a large p is approached by degrees.
     eased = p if p == math.inf else min(p, 10.0)
     for _ in range(_MOST_STEPS):
         with np.errstate(all="ignore"):
-            if eased < p and _relative_gap(point, A.T @ point.alpha, eased) < 1 / eased:
+            if eased < p and _relative_gap(point, point.alpha @ A, eased) < 1 / eased:
                 eased = min(p, 2 * eased)
             try:
                 point = _step(A, eased, point)
@@ -69,14 +72,14 @@ def iterates(A: Array, p: float, feasible: Array | None = None) -> Iterator[tupl
         yield point.w, point.alpha
 
 
-def _centre_of_box(A: Array) -> _Point:
+def _centre_of_box(A: Rows) -> _Point:
     n, d = A.shape
-    reach = float(np.abs(A).sum(axis=1).max())
+    reach = float(np.abs(2 * A.X if isinstance(A, Pairs) else A).sum(axis=1).max())
     lam = np.full((2, d), reach / n)
     return _Point(np.zeros(d), -reach, np.ones((2, d)), lam, np.full(n, reach), np.full(n, 1 / n))
 
 
-def _near(A: Array, p: float, feasible: Array) -> _Point:
+def _near(A: Rows, p: float, feasible: Array) -> _Point:
     w = 2 * feasible / (A @ feasible).min()
     x = np.maximum(_SIGN * w, 0) + np.abs(w).max()
     s = A @ w - 1
@@ -88,8 +91,8 @@ def _relative_gap(at: _Point, z: Array, p: float) -> float:
     return float(1 - at.alpha.sum() / (norm(z, conjugate(p)) * norm(at.x.ravel(), p)))
 
 
-def _step(A: Array, p: float, at: _Point) -> _Point:
-    z = A.T @ at.alpha
+def _step(A: Rows, p: float, at: _Point) -> _Point:
+    z = at.alpha @ A
     primal = _box_equations(A, at, z) if p == math.inf else _norm_equations(A, p, at, z)
 
     def direction(x_aim: Array | float, s_aim: Array | float) -> _Point:
@@ -117,7 +120,7 @@ def _step(A: Array, p: float, at: _Point) -> _Point:
     return at.moved(step, length)
 
 
-def _box_equations(A: Array, at: _Point, z: Array) -> _Equations:
+def _box_equations(A: Rows, at: _Point, z: Array) -> _Equations:
     solve = _newton_system(A, 1 / (at.lam / at.x).sum(axis=0), at.s / at.alpha)
     w_per_level, alpha_per_level = solve(np.zeros_like(z), np.ones_like(at.s))
 
@@ -130,7 +133,7 @@ def _box_equations(A: Array, at: _Point, z: Array) -> _Equations:
     return primal
 
 
-def _norm_equations(A: Array, p: float, at: _Point, z: Array) -> _Equations:
+def _norm_equations(A: Rows, p: float, at: _Point, z: Array) -> _Equations:
     size = float(norm(at.x.ravel(), p))
     slope = (at.x / size) ** (p - 1)
     curvature = ((p - 1) * slope + at.lam) / at.x
@@ -161,28 +164,38 @@ def _norm_equations(A: Array, p: float, at: _Point, z: Array) -> _Equations:
 
 
 def _newton_system(
-    A: Array, mobility: Array, softness: Array
+    A: Rows, mobility: Array, softness: Array
 ) -> Callable[[Array, Array], tuple[Array, Array]]:
     """Solver of  Δw/mobility − AᵀΔα = f,  AΔw + softness·Δα = g,  through the smaller side."""
-    if A.shape[0] >= A.shape[1]:
+    if not isinstance(A, Pairs) and A.shape[0] >= A.shape[1]:
         factor = _triangle(A / np.sqrt(softness)[:, None], 1 / mobility)
 
         def once(f: Array, g: Array) -> tuple[Array, Array]:
-            dw = linalg.cho_solve((factor, False), f + A.T @ (g / softness), check_finite=False)
+            dw = linalg.cho_solve((factor, False), f + (g / softness) @ A, check_finite=False)
             return dw, (g - A @ dw) / softness
     else:
-        factor = _triangle((A * np.sqrt(mobility)).T, softness)
+        if isinstance(A, Pairs):
+            factor = factored(A.gram(mobility), softness)
+        else:
+            factor = _triangle((A * np.sqrt(mobility)).T, softness)
 
         def once(f: Array, g: Array) -> tuple[Array, Array]:
             dalpha = linalg.cho_solve((factor, False), g - A @ (mobility * f), check_finite=False)
-            return mobility * (f + A.T @ dalpha), dalpha
+            return mobility * (f + dalpha @ A), dalpha
 
     def refined(f: Array, g: Array) -> tuple[Array, Array]:
         dw, dalpha = once(f, g)
-        more = once(f - dw / mobility + A.T @ dalpha, g - A @ dw - softness * dalpha)
+        more = once(f - dw / mobility + dalpha @ A, g - A @ dw - softness * dalpha)
         return dw + more[0], dalpha + more[1]
 
     return refined
+
+
+def factored(gram: Array, diagonal: Array) -> Array:
+    """Upper triangular R with RᵀR = gram + diag(diagonal), which it overwrites."""
+    gram[np.diag_indices_from(gram)] += diagonal + 1e-14 * np.diag(gram)
+    # SciPy has a BLAS of its own, whose threads would fight with those that made the gram.
+    return np.linalg.cholesky(gram).T
 
 
 def _triangle(B: Array, diagonal: Array) -> Array:

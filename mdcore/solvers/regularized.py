@@ -16,7 +16,8 @@ from mdcore.geometry.power import Potential
 from mdcore.objectives.loss import Loss
 from mdcore.objectives.problem import Problem
 from mdcore.solvers import implicit
-from mdcore.solvers.margin import CERTIFIED_GAP, MarginSolver, Target, UncertifiedError
+from mdcore.solvers.certificates import CERTIFIED_GAP, Target, UncertifiedError
+from mdcore.solvers.margin import MarginSolver
 
 _MOST_TRIES = 3_000
 _GROWTH = 1.25  # of the radius from one point to the next, roughly
@@ -49,7 +50,7 @@ def _minimizers(
     w = 1e-2 / norm(A, psi.q).max() * unit(psi.inverse(unit(pull, math.inf)), p)
     log_h = math.log(norm(psi.mirror(w), psi.q) / norm(pull, psi.q))
     velocity, span, first = np.zeros(len(w)), 0.1, True
-    by_row, room = np.empty((3, len(A))), implicit.room_for(A)
+    by_row, room = np.empty((3, len(A))), implicit.room_for(flow)
     for _ in range(_MOST_TRIES):
         if span < 1e-6 or (should_stop and should_stop()):
             return

@@ -1,6 +1,6 @@
 """What theory predicts of an update rule: the direction that it tends to, and how fast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 
 from mdcore.objectives.loss import Loss
@@ -9,6 +9,7 @@ from mdcore.rules.adam import Adam
 from mdcore.rules.custom import CustomRule
 from mdcore.rules.mirror import Rule
 from mdcore.rules.momentum import DualMomentum
+from mdcore.rules.muon import Muon
 from mdcore.rules.rule import UpdateRule
 from mdcore.rules.steepest import SteepestDescent
 from mdcore.solvers.targets import Limit
@@ -31,6 +32,13 @@ def no_prediction(of: str) -> Prediction:
     )
 
 
+_MANY = (
+    "Under the exponential loss, many classes are the same problem on more rows, and at large "
+    "margins cross-entropy is that loss."
+)
+_FAN = "Fan, Schmidt and Thrampoulidis (2025)"
+
+
 @singledispatch
 def _of_rule(rule: UpdateRule, loss: Loss) -> Prediction:
     """Each kind of rule registers its theorem here. One that has none has no target."""
@@ -39,9 +47,12 @@ def _of_rule(rule: UpdateRule, loss: Loss) -> Prediction:
 
 def predict(rule: UpdateRule, problem: Problem) -> Prediction:
     """Where the rule goes on separable data."""
-    if not problem.model.linear:
+    if not problem.model.has_rows:
         return no_prediction(f"the model {problem.model!r}")
-    found = _of_rule(rule, problem.loss)
+    found = _of_rule(rule.bound(problem.shape), problem.loss)
+    if problem.model.classes and found.limit and found.proved and _FAN not in found.note:
+        note = f"{found.note} That is stated for two classes. {_MANY}"
+        found = replace(found, note=note, proved=problem.loss.steep)
     if rule.schedule and found.limit:
         note = f"Without its schedule it heads for the {found.limit.name}. With it, that is open."
         return Prediction(found.limit, note, None, False)
@@ -90,15 +101,28 @@ def _max_margin(
         return no_prediction(f"{rule.title} on mini-batches")
     limit, rate = Limit(rule.norm), Rate(exponent)
     note = f"By {source}, it reaches the {limit.name}, at {rate} up to logarithms.{caveat}"
-    if not loss.steep:
+    if not (loss.steep or source == _FAN):
         note += " The rate is for the exponential loss, which this one nears."
     return Prediction(limit, note, rate)
 
 
 @_of_rule.register
 def _steepest_descent(rule: SteepestDescent, loss: Loss) -> Prediction:
+    if rule.shape[0] > 1 and rule.on_matrices:
+        return _max_margin(rule, loss, _FAN, -0.5)
     caveat = " That is the rate of ℓ2; in this norm it is only measured here." * (rule.norm.p != 2)
     return _max_margin(rule, loss, "Gunasekar et al. (2018) and Nacson et al. (2019)", -0.5, caveat)
+
+
+@_of_rule.register
+def _muon(rule: Muon, loss: Loss) -> Prediction:
+    if rule.newton_schulz and rule.shape[0] > 1:
+        note = (
+            "Newton–Schulz steps leave the singular values only roughly equal, so it may stall "
+            "short of the spectral margin. No theorem names its limit."
+        )
+        return Prediction(None, note, None, False)
+    return _max_margin(rule, loss, _FAN, -0.5)
 
 
 @_of_rule.register
@@ -132,5 +156,5 @@ def _own(rule: CustomRule, loss: Loss) -> Prediction:
         return no_prediction(f"{rule.name} under the {loss.name} loss")
     if not rule.aim:
         return Prediction(None, f"{rule.name} names no norm, so no target is drawn.", None, False)
-    note = f"Its author scores it against the {Limit(rule.aim).name}. No theorem is claimed."
-    return Prediction(Limit(rule.aim), note, None, False)
+    note = f"Its author scores it against the {Limit(rule.norm).name}. No theorem is claimed."
+    return Prediction(Limit(rule.norm), note, None, False)

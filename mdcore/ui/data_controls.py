@@ -9,7 +9,7 @@ import streamlit as st
 
 from mdcore.data.samplers import SHAPES
 from mdcore.scenes.presets import Preset
-from mdcore.scenes.sources import MOST_POINTS, Source
+from mdcore.scenes.sources import BOARD_LABELS, MOST_POINTS, Source
 from mdcore.server.board import with_points
 from mdcore.server.history import new_name
 from mdcore.server.workbench import Workbench
@@ -53,6 +53,7 @@ def examples(bench: Workbench, presets: Mapping[str, Preset]) -> None:
             bench.attempt(lambda: bench.replace(presets[name].build(), name))
 
     st.subheader("Data", anchor=False)
+    presets = {name: preset for name, preset in presets.items() if preset.available()}
     example = bench.draft.details.example
     example = example if example in presets else None
     bound(
@@ -121,7 +122,8 @@ def points_table(bench: Workbench) -> None:
         return
     follow_data(bench)
     data = bench.scene.data
-    X, y = data.arrays()
+    X, y = data.on_the_board()
+    labels = [*BOARD_LABELS[: len(data.class_names)]]
     if len(X) > MOST_POINTS:
         panel.caption(f"Up to {MOST_POINTS:,} points can be edited.")
         return
@@ -138,7 +140,12 @@ def points_table(bench: Workbench) -> None:
         column_config={
             "x1": column(width=56),
             "x2": column(width=56),
-            "class": st.column_config.SelectboxColumn(options=[1, -1], default=1, width=64),
+            "class": st.column_config.SelectboxColumn(
+                options=labels,
+                default=1,
+                width=64,
+                format_func=lambda label: data.class_names[labels.index(label)],
+            ),
         },
         alt="The points on the board: two coordinates and a class",
     )

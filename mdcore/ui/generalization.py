@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from mdcore._util.notation import shortened
 from mdcore._util.progress import Report
 from mdcore.data.scaling import SCALINGS
 from mdcore.data.tables.reader import Table
@@ -138,7 +139,12 @@ def table_controls() -> folds.Plan:
         shelf.put(_TABLES, [table.model_dump(mode="json") for table in tables])
 
     def take(table: Table, origin: Origin, intercept: bool) -> None:
-        data = TableData.of(table.X, table.y, features=table.features)
+        data = TableData.of(
+            table.X,
+            table.y,
+            features=table.features,
+            classes=[shortened(name, 200) for name in table.classes or ()],
+        )
         keep(_Upload(data=shelf.store(data.model_dump_json()), origin=origin), *uploads[:1])
 
     st.subheader("Your table", anchor=False)
@@ -159,7 +165,9 @@ def table_controls() -> folds.Plan:
     plan = folds.Plan(count, repeats, scaling, intercept, steps)
 
     def check(table: Table) -> None:
-        if problem := _too_large(len(table.y), len(table.features), plan.steps):
+        if problem := _too_large(
+            len(table.y), len(table.features) * (table.model.classes or 1), plan.steps
+        ):
             raise ValueError(problem)
         plan.test_rows(table.y)
 
@@ -170,7 +178,7 @@ def table_controls() -> folds.Plan:
 
 def own_table(plan: folds.Plan) -> None:
     if not (uploads := _uploads()):
-        st.info("Upload a table with two classes in the sidebar, to see which p suits it.")
+        st.info("Upload a table with classes in the sidebar, to see which p suits it.")
         return
     st.markdown(
         "Each p is fitted on some of your rows and tested on the others. A link to this page does "
@@ -184,10 +192,10 @@ def own_table(plan: folds.Plan) -> None:
                 table = TableData.model_validate_json(page.desk.shelf.load(name)[0])
             page.memory[_TABLES] = name, table
         table = page.memory[_TABLES][1]
-        if not _fits(table.n, table.d, plan.steps):
+        if not _fits(table.n, table.d * (table.model.classes or 1), plan.steps):
             return
         X, y = table.arrays()
-        sweep = folds.fold_sweep(X, y, plan)
+        sweep = folds.fold_sweep(X, y, plan, table.model)
     except ValueError as error:
         st.error(plain(f"This table cannot be used. {explain(error)}"), icon=":material/error:")
         return

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mdcore.rules.batches import ORDERS
-from mdcore.scenes.methods import BASIC, METHODS, OPTIMIZERS, PLUGINS, POTENTIALS
+from mdcore.scenes.methods import BASIC, MATRICES, METHODS, OPTIMIZERS, PLUGINS, POTENTIALS
 from mdcore.scenes.run_spec import RunSpec
 from mdcore.scenes.scene import MOST_RUNS, Scene
 from mdcore.server.history import Draft
@@ -40,6 +40,12 @@ _FIELDS: dict[str, tuple[Any, str, dict[str, Any]]] = {
     "beta1": (number, "β₁", {"step": 0.01, "format": "%g"}),
     "beta2": (number, "β₂", {"step": 0.01, "format": "%g"}),
     "scale": (number, "Scale", {"step": 0.1, "format": "%g"}),
+    "momentum": (number, "Momentum μ", {"step": 0.05, "format": "%g"}),
+    "newton_schulz": (
+        number,
+        "Newton–Schulz",
+        {"step": 1, "width": 110, "help": "Its steps. 0 takes an exact SVD."},
+    ),
     "ridge": (number, "Ridge", {"step": 0.05, "format": "%g", "width": 70}),
 }
 
@@ -70,7 +76,7 @@ def runs(bench: Workbench) -> None:
         menu = st.popover("More", key=page.fresh_key(menu_key), on_change="rerun", **look)
         if menu.open:
             with menu.container(width=440, gap="xxsmall"):
-                _more_methods(add, draft.scene.regression)
+                _more_methods(add, draft.scene)
     if full:
         st.caption("Six is the most. Remove a run to add another.")
 
@@ -79,10 +85,15 @@ def _unused_p(scene: Scene) -> float:
     return next((p for p in _USUAL_P if all(p != spec.p for spec in scene.runs)), 2.0)
 
 
-def _more_methods(add: Callable[[str], None], regression: bool) -> None:
-    groups = {"Your own": PLUGINS, "Other optimizers": OPTIMIZERS, "Other potentials": POTENTIALS}
+def _more_methods(add: Callable[[str], None], scene: Scene) -> None:
+    groups = {
+        "Your own": PLUGINS,
+        "For many classes": MATRICES if scene.multiclass else {},
+        "Other optimizers": OPTIMIZERS,
+        "Other potentials": POTENTIALS,
+    }
     for heading, methods in groups.items():
-        if offered := {name: m for name, m in methods.items() if m.suits(regression)}:
+        if offered := {name: m for name, m in methods.items() if m.suits(scene.regression)}:
             st.markdown(f"**{heading}**")
         for name, method in offered.items():
             label = f":primary[{plain(method.title)}:] :gray[:small[{plain(method.about)}]]"

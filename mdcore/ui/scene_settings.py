@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -9,6 +10,8 @@ from mdcore._util.notation import time_label
 from mdcore.engines.devices import available_devices
 from mdcore.objectives.losses import LOSSES
 from mdcore.scenes.scene import MOST_STEPS, Start
+from mdcore.scenes.sources import MOST_ON_THE_BOARD
+from mdcore.server.board import with_points
 from mdcore.server.pages import PAGES
 from mdcore.server.workbench import Workbench
 from mdcore.ui.run_controls import one_run
@@ -33,6 +36,8 @@ def settings(bench: Workbench) -> None:
     if not panel.open:
         return
     with panel:
+        if PAGES[bench.name].has_board:
+            _classes(bench)
         setting(
             bench,
             optional_number,
@@ -57,16 +62,34 @@ def settings(bench: Workbench) -> None:
         _device(bench)
 
 
+def _classes(bench: Workbench) -> None:
+    def change(count: int) -> None:
+        X, y = bench.scene.data.on_the_board()
+        points = with_points(
+            bench.scene, [(*x, int(c)) for x, c in zip(X.tolist(), y, strict=True)]
+        )
+        bench.set_points(points.with_classes(count))
+
+    look: dict[str, Any] = {"options": [*range(2, MOST_ON_THE_BOARD + 1)], "required": True}
+    look["help"] = "How many you can draw in. Choosing fewer removes the points of the others."
+    now, key = len(bench.scene.data.class_names), bench.key("classes")
+    editing(
+        bench, segments, "Classes", key, now, lambda n: bench.attempt(partial(change, n)), **look
+    )
+
+
 def _classification_settings(bench: Workbench) -> None:
     _horizon(bench)
     losses = [name for name, loss in LOSSES.items() if loss.decreasing]
     about = "Under the polynomial tail 1/(1 + m) the limit is not the max margin (Theorem 13)."
     setting(bench, select, "Loss", "loss", options=losses, format_func=str.capitalize, help=about)
-    if PAGES[bench.name].draws_paths:
+    if PAGES[bench.name].draws_paths and not bench.scene.multiclass:
         about = "For each size of w, the w of least loss (Definition 6). MD ends where it ends."
         setting(bench, toggle, "Regularization path", "regularization_path", help=about)
     about = "N-MD's step is η/√(1 + λt). MD ignores λ."
     setting(bench, number, "Decay λ", "decay", step=0.1, format="%g", help=about)
+    if bench.scene.multiclass:
+        return
     about = "N-MD first takes MD steps until the loss is at most 1/(2n)."
     setting(bench, toggle, "Warm start for N-MD", "warm_start", help=about)
 

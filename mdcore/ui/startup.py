@@ -15,7 +15,7 @@ from mdcore.scenes.warm import warm_up
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    print("Starting. The first start compiles the loops, which takes half a minute.", flush=True)
+    print("Starting. The first start compiles the loops, which takes about a minute.", flush=True)
     warm_up()
     load_offered()
     playground(simulate(presets.opening()))

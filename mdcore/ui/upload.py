@@ -14,9 +14,10 @@ from mdcore.data.scaling import SCALINGS
 from mdcore.data.tables import labels, roles
 from mdcore.data.tables.separability import outlook
 from mdcore.data.tables.sheet import MISSING, Sheet
+from mdcore.objectives.losses import LOSSES
 from mdcore.scenes.errors import explain
 from mdcore.scenes.scene import Start
-from mdcore.scenes.sources import TableData, from_table
+from mdcore.scenes.sources import MOST_CLASSES, MOST_ON_THE_BOARD, TableData, from_table
 from mdcore.scenes.uploads import Origin, describe
 from mdcore.server.workbench import Workbench
 from mdcore.ui import tab, table_file, views
@@ -26,7 +27,7 @@ from mdcore.ui.widgets import button
 
 _OPEN, _USE, _OUTLOOK = "upload.open", "upload.use", "upload.outlook"
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 4, 30
-_MOST_CLASSES = 500
+_MOST_OFFERED = 500  # classes
 _FEW_ENTRIES, _FEW_STEPS = 2_000, 10_000
 
 
@@ -36,6 +37,8 @@ class Needs:
 
     features: int | None = None
     regression: bool = False
+    most_classes: int = MOST_CLASSES
+    all_classes: bool = False  # whether it starts with them all
     intercept: bool | None = None  # None: the dialog offers it, and scaling too
     check: Callable[[tables.Table], object] = lambda table: None
 
@@ -47,10 +50,18 @@ def upload(bench: Workbench, *, features: int | None = None) -> None:
         with bench.lock:
             scene = bench.scene
             steps = scene.steps if table.X.size <= _FEW_ENTRIES else min(scene.steps, _FEW_STEPS)
-            anew = {"step_size": None, "start": Start(), "steps": steps, "intercept": intercept}
+            anew: dict[str, Any] = {
+                "step_size": None,
+                "start": Start(),
+                "steps": steps,
+                "intercept": intercept,
+            }
+            if table.model.classes and not LOSSES[scene.loss].exponential_tail:
+                anew["loss"] = "logistic"
             bench.replace(scene.edit(data=from_table(table), **anew), origin=origin)
 
-    table_dialog(take, Needs(features, bench.scene.regression))
+    most = MOST_ON_THE_BOARD if features else MOST_CLASSES
+    table_dialog(take, Needs(features, bench.scene.regression, most, bench.scene.multiclass))
 
 
 def table_in_use(bench: Workbench) -> None:
@@ -113,7 +124,7 @@ def _choose(needs: Needs) -> tuple[tables.Table, Origin, bool] | None:
         return None
     name, key, sheet, apart = files
     try:
-        sheet, choices = _label(sheet, apart, needs.regression, key)
+        sheet, choices = _label(sheet, apart, needs, key)
         if not choices:
             st.caption("Choose the column of labels. If they are in another file, see More.")
             _preview_sheet(sheet)
@@ -148,16 +159,16 @@ def _choose(needs: Needs) -> tuple[tables.Table, Origin, bool] | None:
 
 
 def _label(
-    sheet: Sheet, apart: Sheet | None, regression: bool, key: str
+    sheet: Sheet, apart: Sheet | None, needs: Needs, key: str
 ) -> tuple[Sheet, dict[str, Any]]:
     """The sheet with any labels from a second file, and the arguments that say which they are."""
-    source = apart or sheet
+    source, regression = apart or sheet, needs.regression
     guess: int | None
     try:
         guess = (labels.guess_column if apart else roles.guess_label)(source, regression)
     except ValueError:
         guess = next(iter(roles.label_candidates(source)), None)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         title = "Response" if regression else "Label"
         if (label := st.selectbox(title, source.names, guess, key=key)) is None:
             return sheet, {}
@@ -167,10 +178,17 @@ def _label(
         names = [] if regression else [*roles.class_counts(sheet, column)]
         if len(names) == 1:  # The other may be spelled like a missing value.
             names = [*roles.class_counts(sheet, column, named=MISSING)]
-        if len(names) >= 2:
-            look = {"options": names[:_MOST_CLASSES], "format_func": partial(shortened, most=60)}
+        most = needs.most_classes
+        many = f"All {len(names)} classes" if len(names) <= most else f"Up to {most} classes"
+        if len(names) > 2 and st.toggle(many, needs.all_classes, key=f"{key}.{label}.many"):
+            classes = names
+            if len(names) > most:
+                look: dict[str, Any] = {"max_selections": most, "key": f"{key}.{label}.some"}
+                classes = st.multiselect("Classes", names[:_MOST_OFFERED], names[:most], **look)
+        elif len(names) >= 2:
+            look = {"options": names[:_MOST_OFFERED], "format_func": partial(shortened, most=60)}
             classes = [
-                st.selectbox(sign, index=k, key=f"{key}.{label}.{k}", **look)  # type: ignore[call-overload]
+                st.selectbox(sign, index=k, key=f"{key}.{label}.{k}", **look)
                 for k, sign in enumerate(("Class +1", "Class −1"))
             ]
     return sheet, {"label": sheet.names[column], "classes": classes}
@@ -216,7 +234,7 @@ def _outlook(table: tables.Table, intercept: bool, inputs: object) -> None:
     work = partial(outlook, table, intercept)
     if found := in_background(_OUTLOOK, (inputs, intercept), label, work):
         look = "green[:material/check_circle:" if found[0] else "orange[:material/warning:"
-        st.markdown(f":{look} **{found[1]}**]")
+        st.markdown(f":{look} **{plain(found[1])}**]")
 
 
 def _preview(table: tables.Table) -> None:

@@ -23,7 +23,14 @@ def follow_controls(bench: Workbench) -> None:
     def shown() -> object:
         draft = bench.draft
         runs = [run.filled(None) for run in draft.scene.runs]
-        return draft.scene.model_dump(exclude={"data", "runs"}), runs, draft.details, bench.error
+        classes = draft.scene.multiclass, len(draft.scene.data.class_names)
+        return (
+            draft.scene.model_dump(exclude={"data", "runs"}),
+            runs,
+            classes,
+            draft.details,
+            bench.error,
+        )
 
     bench.desk.screen.watch(shown, shown())
 

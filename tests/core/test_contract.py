@@ -42,14 +42,25 @@ ELLIPSE = Mahalanobis.of_data(X)
 
 EVERY_LOSS = [*LOSSES.values(), SquaredHinge()]
 EVERY_NORM = [*map(Entrywise, (1, 1.5, 2, 6, math.inf)), ELLIPSE.norm, Grouped()]
+SCHATTEN = [
+    mdcore.Schatten(p).bound(shape) for p in (1, 1.5, 4, math.inf) for shape in ((2, 3), (3, 2))
+]
 EVERY_POTENTIAL = [
     *(Potential(1.5), Potential(3, 2), Potential(ELLIPSE.norm, 3), ELLIPSE),
     *(Hyperbolic(0.3), Cosh(), ExponentiatedGradient(), cubic),
 ]
-EVERY_MODEL = [Linear(), Product()]
+EVERY_MODEL = [Linear(), Product(), mdcore.Multiclass(2)]
 EVERY_RULE = [
     *(Rule(Potential(3)), Rule(Potential(1.5, 2), "nmd"), Rule(Hyperbolic())),
-    *(SteepestDescent(3), SteepestDescent(Grouped()), Adam(0), DualMomentum(), Signum(), lion),
+    *(
+        SteepestDescent(3),
+        SteepestDescent(Grouped()),
+        Adam(0),
+        DualMomentum(),
+        Signum(),
+        mdcore.Muon(),
+        lion,
+    ),
 ]
 
 
@@ -68,7 +79,9 @@ def mapped(code, z):
 
 
 def test_nothing_public_is_left_out():
-    listed = {type(x) for x in (*EVERY_NORM, *EVERY_POTENTIAL, *EVERY_MODEL, *EVERY_RULE)}
+    listed = {
+        type(x) for x in (*EVERY_NORM, *SCHATTEN, *EVERY_POTENTIAL, *EVERY_MODEL, *EVERY_RULE)
+    }
     kinds = mdcore.Norm, MirrorMap, mdcore.Model, UpdateRule
     public = [getattr(mdcore, n) for n in mdcore.__all__ if n[0].isupper() and n != "Scene"]
     assert {c for c in public if issubclass(c, kinds) and c not in kinds} <= listed
@@ -102,7 +115,7 @@ def test_each_engine_steps_down_the_loss(loss, engine):
     assert run.weights == pytest.approx(w0 - 0.01 * gradient, abs=1e-8)
 
 
-@each("norm", EVERY_NORM)
+@each("norm", EVERY_NORM + SCHATTEN)
 def test_a_norm_and_its_dual_meet_in_hoelders_inequality(norm):
     w, sizes = VECTORS, norm(VECTORS)
     assert norm(-3 * w) == pytest.approx(3 * sizes)
@@ -148,18 +161,17 @@ def test_a_potential_has_an_inverse_and_md_ends_at_its_closest_fit(psi):
 
 @each("model", EVERY_MODEL)
 def test_a_models_pullback_is_its_gradient_and_every_rule_trains_it(model):
-    theta, pulls = np.resize(VECTORS, len(model.start(6))), VECTORS[:7, 0]
-    expected = slopes(lambda theta: pulls @ model.scores(theta, X), theta)
+    y = Y.clip(min=0) if model.classes else Y
+    problem, theta = Problem(X, y, model=model), np.resize(VECTORS, len(model.start(6)))
+    pulls = np.resize(VECTORS[5:], model.scores(theta, X).shape)
+    expected = slopes(lambda theta: (pulls * model.scores(theta, X)).sum(), theta)
     assert model.pullback(theta, X, pulls) == pytest.approx(expected, abs=1e-7)
     assert model.scores(2 * theta, X) == pytest.approx(2**model.degree * model.scores(theta, X))
-    run = descend(X, Y, Potential(2), step_size=0.01, steps=1, w0=theta, model=model, seed=1)
-    pulls = Y * np.exp(-Y * model.scores(theta, X)) / len(X)
-    assert run.weights == pytest.approx(
-        model.weights(theta + 0.01 * model.pullback(theta, X, pulls))
-    )
+    run = descend(X, y, Potential(2), "nmd", step_size=0.01, steps=1, w0=theta, model=model)
+    gradient = slopes(lambda theta: problem.measure(theta[None])[0][0], theta)
+    assert run.weights == pytest.approx(model.weights(theta - 0.01 * gradient))
     for rule in EVERY_RULE:
-        run = descend(X, Y, rule, step_size=0.05, steps=1500, model=model)
-        assert (np.sign(run.scores(X)) == Y).all(), rule
+        run = descend(X, y, rule, step_size=0.05, steps=1500, model=model)
         assert run.history.margin.iloc[-1] > 0
 
 

@@ -6,7 +6,7 @@ from mdcore import NoExactFitError, Potential, closest_fit, descend, fast_forwar
 from mdcore.data import samplers
 from mdcore.geometry.entropy import ExponentiatedGradient
 from mdcore.geometry.hyperbolic import Hyperbolic
-from mdcore.solvers.margin import UncertifiedError
+from mdcore.solvers.certificates import UncertifiedError
 from tests.examples import distance
 from tests.needs import needs
 

@@ -33,6 +33,7 @@ def test_past_capacity_work_is_busy_and_then_recovers(monkeypatch):
 
 def test_long_work_takes_turns_and_waits_while_there_is_short_work(monkeypatch):
     monkeypatch.setattr(turns, "REST", 1e9)
+    monkeypatch.setattr(turns, "_DELAYED", 0)
     monkeypatch.setattr(turns.Work, "_short", lambda work, now: work._thread.name == "short")
     order, release = [], threading.Event()
 
@@ -62,6 +63,16 @@ def test_long_work_takes_turns_and_waits_while_there_is_short_work(monkeypatch):
         for work in long:
             work.stop()
     assert all(work.done(60) for work in (*long, short))
+
+
+def test_work_that_was_only_held_up_stays_short(monkeypatch):
+    monkeypatch.setattr(turns, "_DELAYED", 1e9)
+    work = turns.Work()
+    with work:
+        work._since -= 10
+        assert not work.short
+        work.pause()
+        assert work.short
 
 
 def test_the_pools_processes_know_when_the_server_is_crowded():

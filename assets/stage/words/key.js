@@ -24,17 +24,13 @@ export const strokeSign = (stroke, dash = []) => svg("path", { d: "M-12 0H12", s
  * @returns {Entry[]}
  */
 export function lineEntries(specs, lead, leadName, ink) {
-  const lines = specs.filter(({ kind }) => kind === "line");
-  const band = specs.find(({ kind, run }) => kind === "band" && run === lead);
+  const lines = specs.filter(({ kind }) => kind === "line" || kind === "regions");
+  const [band, rings] = ["band", "rings"].map((wanted) => specs.find(({ kind, run, solo }) => kind === wanted && solo && run === lead));
   return [
     ...(lines.some(({ rows }) => rows) ? [{ sign: strokeSign(ink), name: "boundary now" }] : []),
     ...(lines.some(({ dash }) => dash.length) ? [{ sign: strokeSign(ink, [1]), name: "its target" }] : []),
-    ...(band
-      ? [
-          { sign: svg("path", { d: "M-12 -6h24v12h-24z", fill: band.color, "fill-opacity": 0.25 }), name: `margin of ${leadName}` },
-          { sign: svg("circle", { r: 6, fill: "none", stroke: band.color, "stroke-width": 1.5 }), name: "support points" },
-        ]
-      : []),
+    ...(band ? [{ sign: svg("path", { d: "M-12 -6h24v12h-24z", fill: band.color, "fill-opacity": 0.25 }), name: `margin of ${leadName}` }] : []),
+    ...(rings ? [{ sign: svg("circle", { r: 6, fill: "none", stroke: rings.color, "stroke-width": 1.5 }), name: band ? "support points" : `support points of ${leadName}` }] : []),
   ];
 }
 

@@ -25,6 +25,8 @@ from mdcore.data.tables.roles import (
     usable_features,
 )
 from mdcore.data.tables.sheet import Mask, Sheet, check_size, fold, is_missing, listing, quote
+from mdcore.models.model import Model
+from mdcore.models.multiclass import MOST_CLASSES, labels_for, model_for
 
 Columns = Sequence[str | int]
 
@@ -35,10 +37,10 @@ class Table:
 
     Attributes:
         X: The points, of shape (n, d).
-        y: ±1, or in regression the label's own numbers.
+        y: ±1 for two classes, 0 to k − 1 for more, or in regression the label's own numbers.
         features: A name for each column of X.
         label: The name of y's column.
-        classes: The names of +1 and −1. None in regression.
+        classes: The names of +1 and −1, or of 0 to k − 1. None in regression.
         rows: Each row's number in the file, from 1.
         notes: What was left out or assumed, and why.
         doubts: Those of the notes that you should check.
@@ -48,10 +50,15 @@ class Table:
     y: Array
     features: tuple[str, ...]
     label: str
-    classes: tuple[str, str] | None
+    classes: tuple[str, ...] | None
     rows: NDArray[np.int64]
     notes: tuple[str, ...]
     doubts: tuple[str, ...] = ()
+
+    @property
+    def model(self) -> Model:
+        """`Multiclass` for more than two classes, and otherwise `Linear`."""
+        return model_for(len(self.classes or ()))
 
 
 def read_table(
@@ -79,7 +86,7 @@ def read_table(
     Args:
         path: A file's path, an open file, or a DataFrame.
         label: The column to predict, by its name or as a Python index. None looks for it.
-        classes: The label's two values to keep. The first becomes +1.
+        classes: The label's values to keep, or "all". Of two, the first becomes +1.
         features: The columns to use. None takes those that hold numbers.
         intercept: Add a column of ones.
         scaling: "none", "standard" (mean 0 and deviation 1) or "max" (largest magnitude 1).
@@ -142,7 +149,7 @@ def select(
     checks.choice("scaling", scaling, SCALINGS)
     notes, excluded = list(sheet.notes), {*find(sheet, exclude)}
     if label is None:
-        target = guess_label(sheet, regression, excluded, classes)
+        target = guess_label(sheet, regression, excluded, None if _is_all(classes) else classes)
         notes.append(f"The label is taken from the column {quote(sheet.names[target])}.")
     else:
         (target,) = find(sheet, [label])
@@ -168,24 +175,26 @@ def select(
             empty[:, k] = class_numbers(sheet, column, class_counts(sheet, column)) < 0
         elif sheet.text_counts[column]:
             empty[:, k] &= ~sheet.has_text(column)
-    pair, y = None, sheet.numbers[:, target]
+    kept_classes, y = None, sheet.numbers[:, target]
     if regression:
         leave_out(np.isnan(y) & ~sheet.has_text(target), "with no label")
     else:
-        named = [] if classes is None else [*map(class_key, classes)]
+        named = [] if classes is None or _is_all(classes) else [*map(class_key, classes)]
         known = class_counts(sheet, target, ~empty.all(axis=1), named)
         every = {*known, *class_counts(sheet, target)}
         leave_out(class_numbers(sheet, target, every) < 0, "with no label")
     leave_out(empty.all(axis=1), "with no values")
     if not regression:
-        pair = _two_classes(sheet, target, known, classes)
-        y = np.array([1.0, -1.0, 0.0])[class_numbers(sheet, target, pair)]
-        leave_out(y == 0, "of other classes")
+        kept_classes = _classes(sheet, target, known, classes)
+        y = np.append(labels_for(len(kept_classes)), np.nan)[
+            class_numbers(sheet, target, kept_classes)
+        ]
+        leave_out(np.isnan(y), "of other classes")
     measured = [j for j in columns if j not in coded]
     _refuse_text(sheet, measured + [target] * regression, keep)
     gaps = [sheet.names[columns[k]] for k in np.flatnonzero(empty.any(axis=0, where=keep[:, None]))]
     leave_out(empty.any(axis=1), f"with a missing value in {listing(gaps, 3)}")
-    for sign, name in zip((1, -1), pair or (), strict=False):
+    for sign, name in zip(labels_for(len(kept_classes or ())), kept_classes or (), strict=False):
         if not (y[keep] == sign).any():
             raise ValueError(f"No complete row of the class {quote(name)} is left. {notes[-1]}")
     if not keep.any():
@@ -199,7 +208,14 @@ def select(
         X, names = np.column_stack([X, np.ones(len(X))]), (*names, "intercept")
     X, doubts = np.ascontiguousarray(X), (*sheet.doubts, *id_warnings(sheet, measured))
     return Table(
-        X, y[keep], names, sheet.names[target], pair, sheet.lines[keep], (*notes, *doubts), doubts
+        X,
+        y[keep],
+        names,
+        sheet.names[target],
+        kept_classes,
+        sheet.lines[keep],
+        (*notes, *doubts),
+        doubts,
     )
 
 
@@ -244,12 +260,16 @@ def _matrix(
     return np.column_stack(parts).astype(np.float64), tuple(names)
 
 
-def _two_classes(
+def _is_all(classes: Sequence[object] | None) -> bool:
+    return isinstance(classes, str) and fold(classes) == "all"
+
+
+def _classes(
     sheet: Sheet, column: int, counts: dict[str, int], classes: Sequence[object] | None
-) -> tuple[str, str]:
-    """The names of +1 and −1, as the column spells them."""
+) -> tuple[str, ...]:
+    """Their names in order, as the column spells them."""
     where = f"The column {quote(sheet.names[column])}"
-    if classes is None:
+    if classes is None or _is_all(classes):
         if len(counts) < 2:
             signs = [cell for cell in set(sheet.spelled(column)) if cell and is_missing(cell)]
             advice = f"If {listing(signs)} is a class, name" if signs else "Choose another label"
@@ -257,24 +277,27 @@ def _two_classes(
                 f"{where} needs two classes, but has {listing([*counts]) or 'none'}. "
                 f"{advice}{' both classes' * bool(signs)}."
             )
-        if len(counts) > 2:
+        if len(counts) > (2 if classes is None else MOST_CLASSES):
             rarest = min(counts, key=counts.__getitem__)
             line = sheet.lines[class_numbers(sheet, column, [rarest]).argmax()]
             raise ValueError(
                 f"{where} has {len(counts):,} classes: {listing([*counts])}. The rarest, "
-                f"{quote(rarest)}, first stands in row {line}. Choose two classes."
+                f"{quote(rarest)}, first stands in row {line}. Choose two classes, or "
+                + ("all." if len(counts) <= MOST_CLASSES else f"up to {MOST_CLASSES}.")
             )
-        first, second = counts
-        return first, second
-    if isinstance(classes, str) or len(classes) != 2:
-        raise ValueError(f"classes must name two classes, not {classes!r}.")
+        return (*counts,)
+    if isinstance(classes, str) or not 2 <= len(classes) <= MOST_CLASSES:
+        raise ValueError(
+            f"classes must name two classes, or up to {MOST_CLASSES}, or be 'all', "
+            f"not {classes!r:.200}."
+        )
     known, keys = {fold(name): name for name in counts}, [*map(class_key, classes)]
     for key, name in zip(keys, classes, strict=True):
         if key not in known:
             raise ValueError(f"{where} has no class {name!r}. It has {listing([*counts])}.")
-    if keys[0] == keys[1]:
-        raise ValueError("The two classes must differ.")
-    return known[keys[0]], known[keys[1]]
+    if len(set(keys)) < len(keys):
+        raise ValueError("The classes must differ.")
+    return tuple(known[key] for key in keys)
 
 
 def _refuse_text(sheet: Sheet, columns: list[int], keep: Mask) -> None:

@@ -6,8 +6,10 @@ from mdcore._util.checks import Array
 from mdcore._util.progress import Report
 from mdcore.data.tables.reader import Table
 from mdcore.geometry.power import Potential
+from mdcore.solvers.certificates import NotSeparableError, TooLargeError, UncertifiedError
 from mdcore.solvers.fit import NoExactFitError, closest_fit
-from mdcore.solvers.margin import NotSeparableError, UncertifiedError, max_margin
+from mdcore.solvers.many_classes import overlap
+from mdcore.solvers.targets import max_margin
 
 
 def outlook(table: Table, intercept: bool, progress: Report) -> tuple[bool, str]:
@@ -17,13 +19,16 @@ def outlook(table: Table, intercept: bool, progress: Report) -> tuple[bool, str]
         progress(0.5)
         return False
 
+    overlapping: list[tuple[int, int]] = []
+
     def solvable(X: Array) -> bool:
         try:
             if table.classes:
-                max_margin(X, table.y, should_stop=should_stop)
+                max_margin(X, table.y, model=table.model, should_stop=should_stop)
             else:
                 closest_fit(X, table.y, Potential(2), should_stop=should_stop)
-        except (NotSeparableError, NoExactFitError):
+        except (NotSeparableError, NoExactFitError) as error:
+            overlapping[:] = getattr(error, "overlapping", ())
             return False
         return True
 
@@ -36,6 +41,12 @@ def outlook(table: Table, intercept: bool, progress: Report) -> tuple[bool, str]
             return True, f"{good}: the runs have targets to head for."
         if not intercept and solvable(with_ones):
             return False, f"{bad} as it is. Add an intercept, and the runs will have targets."
+    except TooLargeError as error:
+        return False, f"The runs will have no target. {error}"
     except UncertifiedError:
         return False, "The solver cannot tell whether there are targets. Scale the features."
-    return False, f"{bad}, even with an intercept: the runs will have no target. Add features."
+    cause = f" Here {overlap(overlapping, table.classes)}." if overlapping and table.classes else ""
+    return (
+        False,
+        f"{bad}, even with an intercept: the runs will have no target.{cause} Add features.",
+    )

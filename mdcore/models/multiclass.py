@@ -1,0 +1,168 @@
+"""One row of weights for each class."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mdcore._util import checks, simd
+from mdcore._util.checks import Array
+from mdcore._util.compiling import compiled
+from mdcore._util.pieces import Code
+from mdcore.geometry.norm import Norm
+from mdcore.models.linear import Linear
+from mdcore.models.model import Model
+from mdcore.models.pairs import Pairs
+
+MOST_CLASSES = 100
+_WORTH_BLAS = 48  # rows
+
+
+@compiled
+def _forward(
+    numbers: Array, X: Array, labels: Array, batch: Any, theta: Array, room: Array, margins: Array
+) -> None:
+    """Leaves in `room` the slope of each margin in each score."""
+    n, k = room.shape
+    W = theta.reshape(k, X.shape[1])
+    if n == len(X) >= _WORTH_BLAS:
+        np.dot(X, W.T, room)
+    else:
+        for i in range(n):
+            for c in range(k):
+                total = 0.0
+                for j in range(X.shape[1]):
+                    total += X[batch[i], j] * W[c, j]
+                room[i, c] = total
+    for i in range(n):
+        own, top = int(labels[batch[i]]), -math.inf
+        margins[i], room[i, own] = room[i, own], -math.inf
+        for c in range(k):
+            top = max(top, room[i, c])
+        margins[i] -= top
+        for c in range(k):
+            room[i, c] -= top
+    flat = room.reshape(n * k)
+    for j in range(n * k):
+        flat[j] = simd.exp(flat[j])
+    for i in range(n):
+        total = 0.0
+        for c in range(k):
+            total += room[i, c]
+        margins[i] -= simd.log(total)
+        for c in range(k):
+            room[i, c] *= -1 / total
+        room[i, int(labels[batch[i]])] = 1.0
+
+
+@compiled
+def _backward(
+    numbers: Array,
+    X: Array,
+    labels: Array,
+    batch: Any,
+    theta: Array,
+    room: Array,
+    pulls: Array,
+    g: Array,
+) -> None:
+    n, k = room.shape
+    G = g.reshape(k, X.shape[1])
+    for i in range(n):
+        for c in range(k):
+            share = room[i, c] * pulls[i]
+            room[i, c] = share if abs(share) > 1e-200 else 0.0  # Subnormal numbers are slow.
+    if n == len(X) >= _WORTH_BLAS:
+        np.dot(room.T, X, G)
+        return
+    for c in range(k):
+        for j in range(X.shape[1]):
+            total = 0.0
+            for i in range(n):
+                total += room[i, c] * X[batch[i], j]
+            G[c, j] = total
+
+
+@dataclass(frozen=True)
+class Multiclass(Model):
+    """The scores of x are Wx, where W has a row for each class. The largest score wins.
+
+    y holds the classes 0 to k − 1. Weights, starts and directions are k × d. A point's margin is
+    its own score less the best other one. The "logistic" loss is cross-entropy, and the
+    "exponential" loss is the sum of exp(other score − own score) over the other classes.
+
+    Args:
+        classes: k, at most 100. None takes the largest label plus 1.
+
+    Examples:
+        >>> from mdcore import Potential, descend
+        >>> X = [[1, 0], [-1, 1], [-1, -1]]
+        >>> run = descend(X, [0, 1, 2], Potential(2), model=Multiclass(), steps=100)
+        >>> run.weights.shape, run.scores(X).argmax(axis=1).tolist()
+        ((3, 2), [0, 1, 2])
+    """
+
+    classes: int | None = None
+    has_rows = True
+
+    def bound(self, y: Array, regression: bool) -> "Multiclass":
+        if (other := y[(y < 0) | (y != np.round(y))]).size:
+            raise ValueError(
+                f"y must hold the classes 0, 1, 2, …, but has {other[0]:g}. "
+                "np.unique(y, return_inverse=True) numbers them so."
+            )
+        k = max(2, y.max() + 1) if self.classes is None else self.classes
+        k = checks.count(
+            "The number of classes", k, least=max(2, int(y.max()) + 1), most=MOST_CLASSES
+        )
+        return replace(self, classes=k)
+
+    @property
+    def room(self) -> int:  # type: ignore[override]
+        return self.classes or 2
+
+    @property
+    def rivals(self) -> int:  # type: ignore[override]
+        return self.room - 1
+
+    def start(self, features: int) -> Array:
+        return np.zeros(self.room * features)
+
+    def weights(self, theta: Array) -> Array:
+        return theta.reshape(*theta.shape[:-1], self.room, -1)
+
+    def scores(self, theta: Array, X: Array) -> Array:
+        return X @ self.weights(theta).mT
+
+    def pullback(self, theta: Array, X: Array, pulls: Array) -> Array:
+        return (pulls.T @ X).ravel()
+
+    def margins(self, path: Array, X: Array, labels: Array) -> Array:
+        pairs, scores = self.pairs(X, labels), self.scores(path, X)
+        return scores[:, pairs.point, pairs.own] - scores[:, pairs.point, pairs.rival]
+
+    def pairs(self, X: Array, labels: Array) -> Pairs:
+        return Pairs.of(X, labels, self.room)
+
+    def rows(self, X: Array, labels: Array) -> Array:
+        return self.pairs(X, labels).written_out()
+
+    def combined(self, X: Array, labels: Array, theta: Array, pulls: Array) -> Array:
+        return pulls @ self.pairs(X, labels)
+
+    def radius(self, X: Array, labels: Array, norm: Norm) -> float:
+        return norm.pair_radius(X, self.room)
+
+    def code(self) -> tuple[Code, Code]:
+        return Code.of(_forward), Code.of(_backward)
+
+
+def model_for(classes: int) -> Model:
+    """Two classes are labelled ±1, and more from 0."""
+    return Multiclass(classes) if classes > 2 else Linear()
+
+
+def labels_for(classes: int) -> Array:
+    """The label of each class in turn."""
+    return np.arange(classes, dtype=np.float64) if classes > 2 else np.array([1.0, -1.0])
