@@ -126,7 +126,7 @@ def test_the_verdict_names_the_classes_that_overlap_or_offers_an_intercept():
 
 
 def test_the_muon_race_shows_what_its_caption_says():
-    results = simulate(presets.muon_race(), norms=NORMS)
+    results = simulate(presets.muon_race().edit(log10_horizon=np.inf), norms=NORMS)
     norms, shares = pages.compare.shares(results)
     spectral = [norm.name for norm in norms].index("spectral")
     exact, usual = (share[spectral, -1] for share in shares[:2])

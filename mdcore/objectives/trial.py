@@ -15,7 +15,7 @@ from mdcore.geometry.entrywise import Entrywise
 from mdcore.models.model import BACKWARD, FORWARD
 from mdcore.objectives.problem import Problem
 
-_WORK, _MOST_STEPS = 2e7, 10**4  # weights times points times steps
+_WORK, _MOST_STEPS = 2e7, 10**4  # entries of X times steps
 _ENDS = 60.0  # at this margin
 _forward, _backward = FORWARD.call, BACKWARD.call
 
@@ -33,7 +33,7 @@ _known: WeakKeyDictionary[Problem, Trial] = WeakKeyDictionary()
 
 def trial(problem: Problem) -> Trial:
     if problem not in _known:
-        steps = np.clip(_WORK / (problem.n * problem.size), 30, _MOST_STEPS)
+        steps = np.clip(_WORK / problem.X.size, 30, _MOST_STEPS)
         _known[problem] = longer_trial(problem, int(steps))
     return _known[problem]
 

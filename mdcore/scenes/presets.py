@@ -82,33 +82,35 @@ def iris() -> Scene:
 
 def three_classes() -> Scene:
     groups = {
-        1: [(0.4, 1.6), (1.4, 2.0), (-0.5, 2.4), (2.1, 1.5)],
-        -1: [(-1.6, 0.1), (-2.3, -0.8), (-1.2, -1.3), (-2.5, 0.7)],
-        2: [(1.5, -0.6), (0.6, -1.9), (2.4, -1.3), (1.4, -2.3)],
+        1: [(0.4, 1.0), (1.0, 2.1), (0.1, 2.3), (0.5, 2.8)],
+        -1: [(-1.6, -0.6), (-2.6, -0.8), (-2.2, -1.4), (-2.9, -1.6)],
+        2: [(1.9, -1.6), (2.8, -1.5), (2.0, -2.4), (2.9, -2.3)],
     }
     points = [(*place, label) for label, places in groups.items() for place in places]
     data = Points.model_validate({"points": points, "classes": [*"ABC"]})
     return _scene(data=data, runs=runs(1.1, 2, 10), loss="logistic")
 
 
-def _four_classes(*specs: dict[str, Any]) -> Scene:
+def _four_classes(*specs: dict[str, Any], horizon: float) -> Scene:
     """Gaussian points, labelled in turn."""
     X, y = np.random.RandomState(0).normal(size=(16, 16)).round(2), np.arange(16) % 4
-    return Scene.of(X, y, runs=specs, loss="logistic", steps=10**5, log10_horizon=math.inf)
+    return Scene.of(X, y, runs=specs, loss="logistic", steps=300_000, log10_horizon=horizon)
 
 
 def muon_race() -> Scene:
     muon = {"method": "muon"}
-    return _four_classes(muon, muon | {"newton_schulz": 5}, {"method": "adam", "epsilon": 0}, {})
+    return _four_classes(
+        muon, muon | {"newton_schulz": 5}, {"method": "adam", "epsilon": 0}, {}, horizon=0
+    )
 
 
 def singular_values() -> Scene:
-    return _four_classes({"method": "schatten", "p": 1.2}, {}, {"method": "muon"})
+    return _four_classes({"method": "schatten", "p": 1.2}, {}, {"method": "muon"}, horizon=math.inf)
 
 
 def digits() -> Scene:
     specs = {"method": "nmd", "p": 1.2}, {"method": "nmd"}, {"method": "sign"}, {"method": "muon"}
-    return _scene(data=Digits(), runs=specs, loss="logistic", steps=3000)
+    return _scene(data=Digits(), runs=specs, loss="logistic", steps=3000, decay=0)
 
 
 def paper_sparse(seed: int = 0, beta: float | None = None) -> Scene:

@@ -193,9 +193,8 @@ def _why_slow(results: Results, run: Run, frame: dict[str, Any]) -> tuple[str, R
             return f"The scene ends {when}. {slow}", remedy
         share = frame["margin"][-1] / target.margin if (target := results.target(run)) else 0
         return f"Its direction is still {when}, with {share:.4%} of the target's margin.", None
-    reason = (
-        flow_obstacle(run) if run.rule.has_flow and loss.decreasing else "It has no fast-forward."
-    )
+    why = "Only MD in classification has a fast-forward."
+    reason = flow_obstacle(run) if run.rule.has_flow and loss.decreasing else why
     reason += f" These steps end {when}."
     if 3 * run.step_size < (automatic := _automatic_step(run)):
         reason += f" They are small: the automatic η is {scientific(automatic)}."

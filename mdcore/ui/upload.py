@@ -9,9 +9,8 @@ import pandas as pd
 import streamlit as st
 
 from mdcore._util.notation import shortened
-from mdcore.data import tables
 from mdcore.data.scaling import SCALINGS
-from mdcore.data.tables import labels, roles
+from mdcore.data.tables import labels, reader, roles
 from mdcore.data.tables.separability import outlook
 from mdcore.data.tables.sheet import MISSING, Sheet
 from mdcore.objectives.losses import LOSSES
@@ -40,13 +39,13 @@ class Needs:
     most_classes: int = MOST_CLASSES
     all_classes: bool = False  # whether it starts with them all
     intercept: bool | None = None  # None: the dialog offers it, and scaling too
-    check: Callable[[tables.Table], object] = lambda table: None
+    check: Callable[[reader.Table], object] = lambda table: None
 
 
 def upload(bench: Workbench, *, features: int | None = None) -> None:
     """A button that puts a table in the scene. `features` is the number that the page needs."""
 
-    def take(table: tables.Table, origin: Origin, intercept: bool) -> None:
+    def take(table: reader.Table, origin: Origin, intercept: bool) -> None:
         with bench.lock:
             scene = bench.scene
             steps = scene.steps if table.X.size <= _FEW_ENTRIES else min(scene.steps, _FEW_STEPS)
@@ -88,7 +87,7 @@ def _list(notes: tuple[str, ...]) -> None:
     st.caption("\n".join(f"- {plain(note)}" for note in notes))
 
 
-def table_dialog(take: Callable[[tables.Table, Origin, bool], None], needs: Needs) -> None:
+def table_dialog(take: Callable[[reader.Table, Origin, bool], None], needs: Needs) -> None:
     """`take` also receives whether to add an intercept, and may raise a ValueError."""
     page = tab.current()
 
@@ -117,7 +116,7 @@ def table_dialog(take: Callable[[tables.Table, Origin, bool], None], needs: Need
         dialog()
 
 
-def _choose(needs: Needs) -> tuple[tables.Table, Origin, bool] | None:
+def _choose(needs: Needs) -> tuple[reader.Table, Origin, bool] | None:
     with st.container():
         files = table_file.read_files()
     if files is None:
@@ -132,7 +131,7 @@ def _choose(needs: Needs) -> tuple[tables.Table, Origin, bool] | None:
         key = f"{key}.{choices['label']}"
         choices |= _features(sheet, sheet.names.index(choices["label"]), needs.features, key)
         choices["scaling"], intercept = _preprocessing(needs)
-        table = tables.select(sheet, **choices, regression=needs.regression)
+        table = reader.select(sheet, **choices, regression=needs.regression)
         if needs.features and len(table.features) != needs.features:
             raise ValueError(
                 f"Choose {needs.features} features. The High dimensions page takes any number."
@@ -229,7 +228,7 @@ def _preprocessing(needs: Needs) -> tuple[str, bool]:
         return scaling, st.toggle("Add an intercept", help="It counts in the norm.")
 
 
-def _outlook(table: tables.Table, intercept: bool, inputs: object) -> None:
+def _outlook(table: reader.Table, intercept: bool, inputs: object) -> None:
     label = f"Checking whether it {'is separable' if table.classes else 'fits exactly'}"
     work = partial(outlook, table, intercept)
     if found := in_background(_OUTLOOK, (inputs, intercept), label, work):
@@ -237,7 +236,7 @@ def _outlook(table: tables.Table, intercept: bool, inputs: object) -> None:
         st.markdown(f":{look} **{plain(found[1])}**]")
 
 
-def _preview(table: tables.Table) -> None:
+def _preview(table: reader.Table) -> None:
     rows, columns = slice(_PREVIEW_ROWS), slice(_PREVIEW_COLUMNS)
     frame = pd.DataFrame(table.X[rows, columns], table.rows[rows], [*table.features[columns]])
     frame.insert(0, table.label, table.y[rows])

@@ -42,7 +42,7 @@ def test_recorded_results_show_with_no_data_and_no_worker(visit):
     with page.expect_download() as download:
         page.get_by_role("button", name=re.compile(r"CSV$")).first.click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8").splitlines()))
-    assert [(row["seeds"], "JPEG" in row["source"]) for row in rows] == [("1", True)] * 6
+    assert [(row["seeds"], "JPEG" in row["source"]) for row in rows] == [("2", True)] * 6
 
 
 def test_an_import_stands_beside_the_recorded_runs(visit):

@@ -8,7 +8,6 @@ from tests.browser.actions import (
     numbers,
     press,
     scene_of,
-    settle,
     to_the_end,
     unfold,
 )
@@ -50,7 +49,8 @@ def test_muon_closes_on_the_penguins_spectral_margin(visit, real_tables):
     expect(dialog.get_by_text("Separable: the runs")).to_be_visible()
     with new_results(page):
         press(page, "Use this table")
-    settle(page)
+    with new_results(page):
+        press(page, "Fast-forward to the limit")
     to_the_end(page)
     matrix = page.locator("[data-panel=matrix]")
     expect(matrix).to_contain_text("Frobenius 0.0336")
