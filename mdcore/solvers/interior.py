@@ -195,7 +195,7 @@ def factored(gram: Array, diagonal: Array) -> Array:
     """Upper triangular R with RᵀR = gram + diag(diagonal), which it overwrites."""
     gram[np.diag_indices_from(gram)] += diagonal + 1e-14 * np.diag(gram)
     # SciPy has a BLAS of its own, whose threads would fight with those that made the gram.
-    return np.linalg.cholesky(gram).T
+    return np.asarray(np.linalg.cholesky(gram).T, float)
 
 
 def _triangle(B: Array, diagonal: Array) -> Array:

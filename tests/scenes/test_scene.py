@@ -29,7 +29,7 @@ def test_stored_scenes_and_links_keep_their_meaning(stored):
     scene = Scene.from_json(json.dumps(stored["scene"]))
     assert links.from_token(stored["link"]) == scene
     for run, weights in zip(simulate(scene).runs, stored["first_weights"], strict=True):
-        np.testing.assert_allclose(run.weights[:3], weights, rtol=1e-4, atol=1e-9)
+        np.testing.assert_allclose(run.weights.ravel()[:3], weights, rtol=1e-4, atol=1e-9)
 
 
 def test_files_and_links_hold_the_whole_scene(tmp_path):
