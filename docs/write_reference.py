@@ -65,7 +65,8 @@ def arguments(thing: Any) -> list[inspect.Parameter]:
         return []
     if inspect.isclass(thing) and (issubclass(thing, Exception) or "A `Target`" in thing.__doc__):
         return []
-    return [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
+    every = inspect.signature(thing).parameters.values()
+    return [p for p in every if p.name != "self" and not p.name.startswith("_")]
 
 
 def _call(name: str, thing: Any) -> str:

@@ -63,7 +63,7 @@ class Adam(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return Entrywise(math.inf).bound(self.shape)
+        return Entrywise(math.inf).bound(self._shape)
 
     def code(self) -> Code:
         return Code.of(_move, self.epsilon, *self.betas)

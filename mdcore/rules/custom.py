@@ -76,10 +76,10 @@ class CustomRule(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return (self.aim or Entrywise(2)).bound(self.shape)
+        return (self.aim or Entrywise(2)).bound(self._shape)
 
     def _shaped(self, w: Array) -> Array:
-        return w.reshape(self.shape) if self.shape[0] > 1 else w
+        return w.reshape(self._shape) if self.has_classes else w
 
     def check(self, problem: Problem) -> None:
         if self.normalized and not problem.loss.decreasing:

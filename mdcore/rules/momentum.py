@@ -37,7 +37,7 @@ class DualMomentum(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return Entrywise(2).bound(self.shape)
+        return Entrywise(2).bound(self._shape)
 
     def stable_step(self, problem: Problem, w0: Array) -> float:
         return problem.radius(self.norm) ** -2

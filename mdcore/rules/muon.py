@@ -91,7 +91,7 @@ class Muon(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return Schatten(math.inf).bound(self.shape)
+        return Schatten(math.inf).bound(self._shape)
 
     @property
     def on_matrices(self) -> MatrixRule:
@@ -103,5 +103,5 @@ class Muon(Optimizer):
     def shaping(self) -> Code:
         if not self.newton_schulz:
             return self.norm.code(0.0, 1.0)
-        rows, scratch = self.shape[0], np.zeros(2 * self.shape[0] ** 2 + math.prod(self.shape))
+        rows, scratch = self._shape[0], np.zeros(2 * self._shape[0] ** 2 + math.prod(self._shape))
         return Code(_newton_schulz, np.append([self.newton_schulz, rows], scratch))

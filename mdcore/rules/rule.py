@@ -165,11 +165,16 @@ class Optimizer(UpdateRule):
     batch_size: int | None = None
     order: str = "random"
     seed: int = 0
-    shape: tuple[int, int] = field(default=UNBOUND, compare=False, repr=False)  # `bound` sets it
+    _shape: tuple[int, int] = field(default=UNBOUND, compare=False, repr=False)  # `bound` sets it
     potential = Potential(2)  # z is w
 
     def bound(self, shape: tuple[int, int]) -> Self:
-        return self.changed(shape=shape)
+        return self.changed(_shape=shape)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether its weights have a row for each class."""
+        return self._shape[0] > 1
 
     def check(self, problem: Problem) -> None:
         if not problem.loss.decreasing:

@@ -42,7 +42,7 @@ class SteepestDescent(Optimizer):
 
     @property
     def norm(self) -> Norm:
-        return as_norm(self.p).bound(self.shape)
+        return as_norm(self.p).bound(self._shape)
 
     @property
     def on_matrices(self) -> MatrixRule | None:

@@ -48,10 +48,11 @@ def _calls(run: Run, spec: RunSpec) -> list[str]:
             f"run = mdcore.descend(X, y, own, {loss}, steps={steps}, w0=w0, {settings})",
         ]
     elif rule := run.rule.power:
+        method = "nmd" if rule.normalized else "md"
         normalized = f" decay={rule.decay!r}, warm_start={rule.warm_start}," * rule.normalized
         lines = [
             "run = mdcore.descend(",
-            f'    X, y, mdcore.{rule.psi!r}, method="{spec.method}",',
+            f'    X, y, mdcore.{rule.psi!r}, method="{method}",',
             f"    {loss}, step_size={rule.eta!r}, steps={steps},{normalized} w0=w0,",
             ")",
         ]

@@ -108,7 +108,7 @@ def _max_margin(
 
 @_of_rule.register
 def _steepest_descent(rule: SteepestDescent, loss: Loss) -> Prediction:
-    if rule.shape[0] > 1 and rule.on_matrices:
+    if rule.has_classes and rule.on_matrices:
         return _max_margin(rule, loss, _FAN, -0.5)
     caveat = " That is the rate of ℓ2; in this norm it is only measured here." * (rule.norm.p != 2)
     return _max_margin(rule, loss, "Gunasekar et al. (2018) and Nacson et al. (2019)", -0.5, caveat)
@@ -116,7 +116,7 @@ def _steepest_descent(rule: SteepestDescent, loss: Loss) -> Prediction:
 
 @_of_rule.register
 def _muon(rule: Muon, loss: Loss) -> Prediction:
-    if rule.newton_schulz and rule.shape[0] > 1:
+    if rule.newton_schulz and rule.has_classes:
         note = (
             "Newton–Schulz steps leave the singular values only roughly equal, so it may stall "
             "short of the spectral margin. No theorem names its limit."

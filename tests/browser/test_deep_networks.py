@@ -53,7 +53,7 @@ def test_an_import_stands_beside_the_recorded_runs(visit):
         choose(page, "Compare with", re.compile("^Recorded: fitted"))
         expect(histograms(page)).to_have_count(7)
         expect(histograms(page).first).to_contain_text("AdamW: largest")
-        expect(page.locator("table").first).to_contain_text("own_models:Mixed")
+        expect(page.locator("table").first).to_contain_text(re.compile("own_models:.?Mixed"))
         expect(page.locator("table").last.locator("tbody tr")).to_have_count(6)
         expect(page.locator("[data-panel=test-accuracy] .ml-line")).to_have_count(7)
         expect(page.get_by_text("did not see the same images")).to_be_visible()

@@ -45,7 +45,7 @@ def test_one_run_takes_its_own_step_and_batches(visit):
     page = visit()
     automatic = numbers(page, "Step size")
     unfold(page, "More settings")
-    page.get_by_role("radio", name="2", exact=True).click()
+    page.get_by_role("radiogroup", name="For one run").get_by_role("radio", name="2").click()
     expect(page.get_by_test_id("stSidebar").get_by_text("p = 2", exact=True)).to_be_visible()
     with new_results(page):
         enter(page, "Its own step size", 0.003)

@@ -49,8 +49,8 @@ def test_every_method_draws_links_and_gives_a_snippet(method, loss):
 
 @pytest.mark.parametrize("points", [(), ((1, 1, 1), (1, 1, -1)), ((0, 0, 1),)])
 def test_boards_with_no_margin(points):
-    for names in (list(METHODS)[:6], list(METHODS)[6:]):
-        runs = [{"method": name} for name in names]
+    for first in range(0, len(METHODS), 6):
+        runs = [{"method": name} for name in METHODS[first : first + 6]]
         scene = Scene.create(
             data=Points(points=points), runs=runs, steps=100, regularization_path=True
         )

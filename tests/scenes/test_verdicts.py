@@ -42,7 +42,7 @@ def test_an_arrival_has_its_time():
             "small",
             "automatic",
         ),
-        ({"runs": [{"method": "nmd"}], "steps": 10**4}, "on its way", "no fast-forward", "100,000"),
+        ({"runs": [{"method": "nmd"}], "steps": 10**4}, "on its way", "Only MD", "100,000"),
     ],
 )
 def test_the_remedy_brings_the_run_to_its_target(changes, kind, words, label):
