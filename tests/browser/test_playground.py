@@ -149,8 +149,10 @@ def test_downloads(visit):
     other = visit()
     other.get_by_role("button", name="Share").click()
     file = {"name": "scene.json", "mimeType": "application/json", "buffer": saved.encode()}
-    with new_results(other):
-        other.locator("input[type=file]").set_input_files(file)
+    opening = other.url
+    other.locator("input[type=file]").set_input_files(file)
+    expect(other).not_to_have_url(opening)
+    settle(other)
     assert scene_of(other) == presets.iris()
 
 
