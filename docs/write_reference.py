@@ -72,7 +72,8 @@ def arguments(thing: Any) -> list[inspect.Parameter]:
 def _call(name: str, thing: Any) -> str:
     plain = [p.replace(annotation=p.empty) for p in arguments(thing)]
     made = plain or inspect.isfunction(thing)
-    return name + re.sub(r"<function.*?>", "…", str(inspect.Signature(plain))) * bool(made)
+    signature = re.sub(r"<module '(\w+)'.*?>", r"\1", str(inspect.Signature(plain)))
+    return name + re.sub(r"<function.*?>", "…", signature) * bool(made)
 
 
 def _blocks(thing: Any) -> Iterator[str]:

@@ -39,6 +39,7 @@ def test_the_reference_is_current_and_leaves_out_no_name_or_argument():
     from docs.write_reference import SECTIONS, arguments, reference
 
     assert (ROOT / "docs/reference.md").read_text("utf-8") == reference(), "Run make reference."
+    assert "site-packages" not in reference()
     names = [entry.split()[0] for entries in SECTIONS.values() for entry in entries]
     assert set(mdcore.__all__) <= set(names)
     for name in names:
