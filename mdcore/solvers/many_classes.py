@@ -24,15 +24,12 @@ from mdcore.solvers.certificates import (
     UncertifiedError,
     certified_gap,
 )
-from mdcore.solvers.margin import MarginSolver, separator
+from mdcore.solvers.margin import MarginSolver, exact_scale, separator
 
 _MOST_PAIRS, _MOST_WEIGHTS, _MOST_SPECTRAL_CLASSES = 10_000, 2_000, 30
 _WRITTEN_OUT = 500_000  # entries, up to which the rows go to the solver for two classes
-_ROUGH_GAP, _LARGE_GAP, _BEST_GAP = (
-    0.05,
-    3e-5,
-    1e-9,
-)  # for the working set; large tables; small ones
+_ROUGH_GAP = 0.05  # for the working set
+_LARGE_GAP, _BEST_GAP = 3e-5, 1e-9  # for large tables, and small ones
 _NAMED = 3  # pairs of classes that overlap
 
 
@@ -46,7 +43,7 @@ class ManyClassSolver:
         use_cvxpy: bool = True,
     ) -> None:
         self._problem, self._should_stop, self._use_cvxpy = problem, should_stop, use_cvxpy
-        self._scale = 2.0 ** math.frexp(float(np.abs(problem.X).max()))[1]
+        self._scale = exact_scale(problem.X)
         self._used, k = problem.X.any(axis=0), problem.shape[0]
         X = problem.X[:, self._used] / self._scale
         # The spectral solver needs k columns, and those of zeros change no answer.

@@ -26,6 +26,11 @@ _PLANE_ROWS = 40  # Up to this many points in the plane, every pair of them is t
 _BEST_GAP = 1e-12
 
 
+def exact_scale(values: Array) -> float:
+    """The power of two above the largest of them. Dividing by it rounds none."""
+    return 2.0 ** math.frexp(float(np.abs(values).max()))[1]
+
+
 class MarginSolver:
     """Solves one table for several p, and keeps what they can share."""
 
@@ -36,8 +41,7 @@ class MarginSolver:
         use_cvxpy: bool = True,
     ) -> None:
         self._use_cvxpy = use_cvxpy
-        # A power of two rescales all of the data without rounding any of it.
-        self._scale = 2.0 ** math.frexp(float(np.abs(problem.rows).max()))[1]
+        self._scale = exact_scale(problem.rows)
         self._A, self._should_stop = problem.rows / self._scale, should_stop
         self._feasible: Array = np.zeros(problem.d)
 
