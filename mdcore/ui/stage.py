@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from mdcore._util.progress import Report
 from mdcore.server.chores import Chore, FigureChore
-from mdcore.server.feeds import Feed, Polled, Still
+from mdcore.server.feeds import WHILE_WORKING, Feed, Polled, Still
 from mdcore.server.helpers import Draw
 from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.workbench import Workbench
@@ -59,6 +59,23 @@ def in_background(name: str, inputs: object, label: str, work: Callable[[Report]
         desk.screen.watch(lambda: chore.task.result is None and not chore.task.error, True)
         show("stage", name, chore)
     return result
+
+
+def finding(
+    name: str, inputs: object, label: str, work: Callable[[Report], tuple[bool, str]]
+) -> None:
+    """The good or bad news that `work` returns, with no rerun: Streamlit hides a dialog in one."""
+    desk = tab.desk()
+    chore = desk.chore(name, Chore(desk, repr(inputs), label, work))
+
+    def read() -> dict[str, Any]:
+        task = chore.task
+        if not (task.result or task.error):
+            return {"text": f"{label}…"}
+        good, text = task.result or (False, task.error)
+        return {"text": text, "news": "good" if good else "bad"}
+
+    show("caption", name, Polled(read, WHILE_WORKING))
 
 
 def live_caption(name: str, read: Callable[[], str], seconds: float) -> None:

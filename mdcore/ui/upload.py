@@ -20,7 +20,7 @@ from mdcore.scenes.sources import MOST_CLASSES, MOST_ON_THE_BOARD, TableData, fr
 from mdcore.scenes.uploads import Origin, describe
 from mdcore.server.workbench import Workbench
 from mdcore.ui import tab, table_file, views
-from mdcore.ui.stage import in_background
+from mdcore.ui.stage import finding
 from mdcore.ui.text import plain
 from mdcore.ui.widgets import button
 
@@ -230,10 +230,7 @@ def _preprocessing(needs: Needs) -> tuple[str, bool]:
 
 def _outlook(table: reader.Table, intercept: bool, inputs: object) -> None:
     label = f"Checking whether it {'is separable' if table.classes else 'fits exactly'}"
-    work = partial(outlook, table, intercept)
-    if found := in_background(_OUTLOOK, (inputs, intercept), label, work):
-        look = "green[:material/check_circle:" if found[0] else "orange[:material/warning:"
-        st.markdown(f":{look} **{plain(found[1])}**]")
+    finding(_OUTLOOK, (inputs, intercept), label, partial(outlook, table, intercept))
 
 
 def _preview(table: reader.Table) -> None:

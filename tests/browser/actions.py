@@ -44,7 +44,7 @@ def choose(page, label, option):
     def pick():
         # A list closes when its panel scrolls or is still unfolding.
         with suppress(PlaywrightTimeout):
-            box.scroll_into_view_if_needed()
+            box.hover()
             page.wait_for_timeout(200)
             box.click()
             item.click(timeout=3000)

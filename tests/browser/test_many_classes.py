@@ -43,10 +43,12 @@ def test_muon_closes_on_the_penguins_spectral_margin(visit, real_tables):
     expect(dialog.get_by_text("All 3 classes")).to_be_visible()
     choose(page, "Leave out", "year")
     page.keyboard.press("Tab")
+    expect(dialog.get_by_text("342 rows and 4 features")).to_be_visible()
+    shown = dialog.element_handle()
     choose(page, "Scaling", "Mean 0, standard deviation 1")
     dialog.get_by_text("Add an intercept", exact=True).click()
-    expect(dialog.get_by_text("342 rows and 4 features")).to_be_visible()
     expect(dialog.get_by_text("Separable: the runs")).to_be_visible()
+    assert shown.evaluate("dialog => dialog.isConnected")  # It has never left the screen.
     with new_results(page):
         press(page, "Use this table")
     with new_results(page):

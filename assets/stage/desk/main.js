@@ -62,7 +62,13 @@ const VIEWS = {
   jobs: (port) => new Jobs(port),
   caption() {
     const element = html("small", { class: "ml-caption" });
-    return { element, update: ({ text }) => say(element, text ?? "") };
+    return {
+      element,
+      update({ text, news }) {
+        say(element, text ?? "");
+        element.dataset.news = news ?? "";
+      },
+    };
   },
 };
 
