@@ -1,9 +1,11 @@
+from mdcore.scenes import presets
 from tests.browser.actions import (
     board_points,
     choose,
     column,
     expect,
     give_table,
+    link_to,
     new_results,
     numbers,
     press,
@@ -13,8 +15,8 @@ from tests.browser.actions import (
 )
 
 
-def test_a_third_class_is_drawn_undone_and_linked(slowly, visit):
-    page = slowly()
+def test_a_third_class_is_drawn_undone_and_linked(visit):
+    page = visit()
     unfold(page, "More settings")
     with new_results(page):
         page.get_by_role("radiogroup", name="Classes").get_by_role("radio", name="3").click()
@@ -36,9 +38,7 @@ def test_a_third_class_is_drawn_undone_and_linked(slowly, visit):
 
 
 def test_muon_closes_on_the_penguins_spectral_margin(visit, real_tables):
-    page = visit("compare")
-    with new_results(page):
-        choose(page, "Example", "Muon, Adam and gradient descent")
+    page = visit(link_to(presets.muon_race().edit(steps=60_000), "compare"))
     dialog = give_table(page, (real_tables / "penguins.csv").read_bytes(), "penguins.csv")
     expect(dialog.get_by_text("All 3 classes")).to_be_visible()
     choose(page, "Leave out", "year")

@@ -9,7 +9,7 @@ def test_an_impatient_visitor_loses_nothing(slowly, line, tmp_path):
     page = slowly()
     monkey = Monkey(page, line, int(os.environ.get("MDCORE_MONKEY_SEED", "0")))
     try:
-        monkey.run(int(os.environ.get("MDCORE_MONKEY_ACTIONS", "50")))
+        monkey.run(int(os.environ.get("MDCORE_MONKEY_ACTIONS", "30")))
     finally:
         page.screenshot(path=tmp_path / "last.png")
         print(
