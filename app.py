@@ -1,5 +1,7 @@
 """Mirror Lab's navigation and routes. Start it with `mdcore serve`."""
 
+from typing import Any
+
 import streamlit as st
 
 from mdcore._util.paths import APP, ASSETS
@@ -16,10 +18,12 @@ def main() -> None:
     )
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     views.style()
-    pages = [
-        st.Page(APP / f"pages/{page.name}.py", title=page.title, default=not page.address)
-        for page in PAGES.values()
-    ]
+    pages: dict[str, list[Any]] = {}
+    for page in PAGES.values():
+        file = APP / f"pages/{page.name}.py"
+        pages.setdefault(page.group, []).append(
+            st.Page(file, title=page.title, default=not page.address)
+        )
     tab.run(st.navigation(pages, position="top"))
 
 

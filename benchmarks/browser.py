@@ -74,7 +74,7 @@ def measure(name: str, folder: Path | None) -> float:
         settle(page)
         print(f"{name}: High dimensions, six runs: {frame_rate(page)}")
         begun = time.perf_counter()
-        page.get_by_role("link", name="Generalization").click()
+        page.goto(f"{address}/generalization")
         page.locator("[data-panel=against-p] :is(.ml-dots, .point)").first.wait_for()
         first = time.perf_counter() - begun
         page.get_by_text("direction, 10 seeds").wait_for()

@@ -167,8 +167,10 @@ def rush() -> None:
 
 async def _fairness(room: Room) -> None:
     largest = presets.paper_sparse().edit(data=TeacherSample(n=80, d=2500), steps=10**7, start={})
+    widest = presets.network("spiral", 150, *presets.SIX, width=200).edit(steps=10**7)
     heavy = {
         "run": Visitor(room.address, "high_dimensions", link(largest)),
+        "network": Visitor(room.address, "networks", link(widest)),
         "sweep": Visitor(room.address, "generalization", "n=100&d=2000&seeds=50&steps=10000"),
     }
     alone, _ = await lecture(room, 30, 3, 30)

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from mdcore.server.pages import PAGES
+
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 SETTLED = """(old) => {
     const { revision, busy } = document.querySelector(".ml-stage")?.dataset ?? {};
@@ -94,6 +96,14 @@ def new_results(page: Page) -> Iterator[None]:
     old = page.locator(".ml-stage").get_attribute("data-revision")
     yield
     settle(page, old)
+
+
+def go(page: Page, title: str) -> None:
+    """Turn to a page by the navigation, where most are in a group's menu."""
+    group = next(listed.group for listed in PAGES.values() if listed.title == title)
+    if group:
+        page.get_by_test_id("stTopNavSection").filter(has_text=group).filter(visible=True).click()
+    page.get_by_role("menuitem" if group else "link", name=title, exact=True).click()
 
 
 def point_on_board(page: Page, index: int) -> tuple[float, float]:

@@ -39,6 +39,8 @@ SECTIONS = {
         "Loss log_value pull",
         "Linear",
         "Multiclass",
+        "TwoLayer neurons masses carrying",
+        "Diagonal",
         "Model start scores pullback weights",
     ],
     "Targets": [

@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from mdcore.geometry.norm import Norm
     from mdcore.geometry.power import Potential
     from mdcore.geometry.schatten import Schatten
+    from mdcore.models.diagonal import Diagonal
     from mdcore.models.linear import Linear
     from mdcore.models.model import Model
     from mdcore.models.multiclass import Multiclass
+    from mdcore.models.two_layer import TwoLayer
     from mdcore.objectives.loss import Loss
     from mdcore.objectives.problem import Problem
     from mdcore.ranking import rank_features
@@ -54,6 +56,7 @@ __all__ = [
     "CustomPotential",
     "CustomRule",
     "Descent",
+    "Diagonal",
     "DualMomentum",
     "Entrywise",
     "ExponentiatedGradient",
@@ -79,6 +82,7 @@ __all__ = [
     "SteepestDescent",
     "Table",
     "Target",
+    "TwoLayer",
     "UncertifiedError",
     "available_devices",
     "closest_fit",
@@ -109,6 +113,8 @@ _MODULES = {
     "geometry.mahalanobis": ("Mahalanobis",),
     "geometry.norm": ("Norm",),
     "geometry.power": ("Potential",),
+    "models.diagonal": ("Diagonal",),
+    "models.two_layer": ("TwoLayer",),
     "models.linear": ("Linear",),
     "models.model": ("Model",),
     "objectives.loss": ("Loss",),

@@ -6,6 +6,7 @@ Importing this makes Matplotlib embed TrueType fonts in PDF and PostScript files
 import math
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import matplotlib
@@ -20,6 +21,9 @@ from mdcore.figures.files import TRUETYPE, draw_chart
 from mdcore.figures.style import NEUTRAL, Pen, colours
 from mdcore.figures.timeline import Timeline
 from mdcore.geometry.lp import unit
+from mdcore.models.two_layer import TwoLayer
+from mdcore.solvers.certificates import UncertifiedError
+from mdcore.solvers.networks import NetworkSolver
 
 __all__ = ["board", "curves", "weights"]
 
@@ -71,7 +75,7 @@ def curves(
         x = timeline.place(frame["log10_step"]) if timeline.has_flow else frame["step"]
         lines.append(Line(pen, x, np.where(y > 0, y, np.nan) if axis.log else y))
         if column == "margin" and target is not None:
-            levels.append((run.problem.worst(target), pen.color))
+            levels.append((run.margin_of(target), pen.color))
     x_axis = timeline.axis() if timeline.has_flow else Axis("step t", log=True)
     ax = ax or _new_axes()
     for level, color in levels:
@@ -86,6 +90,8 @@ def board(
     runs: Run | Sequence[Run], ax: Axes | None = None, *, labels: Sequence[str] | None = None
 ) -> Axes:
     """The first run's points in the plane, each run's last boundary, and its target, dashed.
+
+    For a two-layer network at p = 2, the dashed boundary is the best possible one.
 
     Args:
         runs: Of classification, on two features. A third column of ones is the intercept.
@@ -107,16 +113,11 @@ def board(
     places = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     for run, pen in drawn:
         grid = np.pad(places, ((0, 0), (0, run.problem.d - 2)), constant_values=1)
-        for theta, dash, width in ((run.trace.weights[-1], "-", 1.8), (run.target, "--", 1.0)):
-            if theta is not None:
-                scores = run.problem.model.scores(unit(theta.ravel(), math.inf), grid)
-                look: dict[str, Any] = {
-                    "colors": pen.color,
-                    "linestyles": dash,
-                    "linewidths": width,
-                }
-                for lead in _leads(scores):
-                    ax.contour(across, up, lead.reshape(201, 201), [0], **look)
+        last = run.problem.model.scores(unit(run.trace.weights[-1], math.inf), grid)
+        for scores, dash, width in ((last, "-", 1.8), (_target_scores(run, grid), "--", 1.0)):
+            look: dict[str, Any] = {"colors": pen.color, "linestyles": dash, "linewidths": width}
+            for lead in () if scores is None else _leads(scores):
+                ax.contour(across, up, lead.reshape(201, 201), [0], **look)
         ax.plot([], [], color=pen.color, label=pen.label)
     labelled = np.unique(y) if drawn[0][0].problem.model.classes else (1, -1)
     for k, label in enumerate(labelled):
@@ -133,6 +134,16 @@ def board(
     ax.set(xlabel="x₁", ylabel="x₂", aspect="equal")
     ax.legend(frameon=False, fontsize="small")
     return ax
+
+
+def _target_scores(run: Run, grid: Array) -> Array | None:
+    model = run.problem.model
+    if isinstance(model, TwoLayer):
+        with suppress(ValueError, UncertifiedError):  # as for any norm but ℓ2
+            return NetworkSolver(run.problem).solve(run.norm).scores(grid)
+    if run.target is None:
+        return None
+    return grid @ run.target if model.potential else model.scores(run.target.ravel(), grid)
 
 
 def _leads(scores: Array) -> Iterator[Array]:
@@ -198,7 +209,7 @@ def _with_pens(runs: Run | Sequence[Run], labels: Sequence[str] | None) -> list[
     names = [run.rule.label for run in runs] if labels is None else labels
     if len(names) != len(runs):
         raise ValueError(f"There are {len(runs)} runs but {len(names)} labels.")
-    pens = map(Pen, names, colours([run.rule.norm.p for run in runs]))
+    pens = map(Pen, names, colours([run.norm.p for run in runs]))
     return [*zip(runs, pens, strict=True)]
 
 

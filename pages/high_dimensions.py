@@ -21,6 +21,7 @@ with st.sidebar:
     upload(bench)
     data_controls.samplers(bench, SAMPLERS | ({"Digits": Digits()} if has_digits() else {}))
     run_controls.runs(bench)
+    run_controls.common_alpha(bench)
     run_controls.common_beta(bench)
     scene_settings.settings(bench)
 

@@ -16,6 +16,7 @@ with st.sidebar:
     upload(bench)
     data_controls.samplers(bench, {"Gaussian": TeacherSample(n=20, d=60, planted=3, signs=False)})
     run_controls.runs(bench)
+    run_controls.common_alpha(bench)
     scene_settings.start(bench)
     scene_settings.settings(bench)
 

@@ -23,7 +23,15 @@ def test_docstring_examples(path):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial.md", "docs/library.md", "docs/classes.md", "docs/deep.md"]
+    "page",
+    [
+        "README.md",
+        "docs/tutorial.md",
+        "docs/library.md",
+        "docs/classes.md",
+        "docs/networks.md",
+        "docs/deep.md",
+    ],
 )
 def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch):
     needs("matplotlib").use("agg")

@@ -87,7 +87,9 @@ def test_on_overlapping_classes_the_joint_classifier_is_multinomial_regression()
     assert ours == pytest.approx(theirs, abs=1e-5)
 
 
-@pytest.mark.parametrize("method", [name for name, m in METHODS.items() if m.classification])
+@pytest.mark.parametrize(
+    "method", [name for name, m in METHODS.items() if m.classification and m.many_classes]
+)
 def test_every_method_draws_links_and_gives_a_snippet(method):
     changes = {"runs": [{"method": method, "p": 3}], "steps": 200, "log10_horizon": 9}
     scene = presets.three_classes().edit(intercept=True, start={"seed": 1}, **changes)

@@ -4,7 +4,7 @@ import { Aim } from "./aim.js";
 import { button, card, download, format, html, say, set, svg } from "./dom.js";
 import { Editor } from "./editor.js";
 import { labelAt, placeOfLabel } from "./plot/classes.js";
-import { marker, markerLook, nameTrails, Shape, sidesOf } from "./shapes.js";
+import { marker, markerLook, nameTrails, partsOf, Shape } from "./shapes.js";
 import { View } from "./view.js";
 import { keyInFile, keyOnPage, lineEntries, strokeSign } from "./words/key.js";
 import { typesetLabel } from "./words/typeset.js";
@@ -84,7 +84,7 @@ export class Plane {
     const { panel, stage } = this;
     const specs = following ? [...panel.shapes.filter((spec) => !spec.target), ...following] : panel.shapes;
     this.following = following;
-    this.shapes = specs.flatMap((spec) => (spec.sides ? [spec, ...sidesOf(spec)] : spec)).map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
+    this.shapes = specs.flatMap(partsOf).map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
     const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).flatMap(({ element, mark }) => (mark ? [element, mark] : element));
     this.layers.still.replaceChildren(...elements(false));
     this.layers.moving.replaceChildren(...elements(true));
@@ -128,6 +128,7 @@ export class Plane {
 
   refocus() {
     for (const shape of this.shapes) shape.dim(this.stage.focused, this.stage.lead);
+    if (this.view.scale) for (const shape of this.shapes) if (shape.spec.solo) shape.draw(this.view, this.stage.cursors);
     this.key.replaceChildren(...keyOnPage(this.entries()));
   }
 

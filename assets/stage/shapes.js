@@ -2,6 +2,7 @@
 
 import { set, svg } from "./dom.js";
 import { colourOf, cornersOf } from "./plot/classes.js";
+import { kinks, outlines, straightened } from "./plot/network.js";
 import { edges, region } from "./plot/regions.js";
 import { spread } from "./words/spread.js";
 
@@ -46,10 +47,14 @@ const weightsOf = (shape, cursor) => (shape.rows ? between(shape, cursor) : shap
 
 const OUTLINES = {
   side(shape, view, cursor) {
+    if (shape.curved) return outlines(view, weightsOf(shape, cursor), shape.label).map(straightened).map(through).join("");
     if (!shape.labels) return side(view, weightsOf(shape, cursor), shape.label);
     return through(region(view, weightsOf(shape, cursor), shape.labels.indexOf(shape.label)).map(({ at }) => at));
   },
   line: (shape, view, cursor) => through(ends(view, weightsOf(shape, cursor))),
+  network: (shape, view, cursor) => outlines(view, weightsOf(shape, cursor)).map(straightened).map(through).join(""),
+  kinks: (shape, view, cursor) => kinks(weightsOf(shape, cursor), shape.shares).map((line) => through(ends(view, line))).join(""),
+  dots: ({ points }, view) => points.map((point) => circle(view.toScreen(point), 1.6 * view.type)).join(""),
   regions: (shape, view, cursor) => edges(view, weightsOf(shape, cursor)).map(through).join(""),
   band({ line: [a1, a2, c], margin }, view) {
     const corners = [...ends(view, [a1, a2, c - margin]), ...ends(view, [a1, a2, c + margin]).reverse()];
@@ -79,8 +84,19 @@ export function nameTrails(shapes, view, cursors) {
   for (const { mark, x, y } of spread(heads, 14 * view.type)) set(mark, { transform: `translate(${pair([x, y])})` });
 }
 
+// Runs often share a curved boundary, so each name has its own share of the way along it.
+function curvedMarkPlace(shape, view, cursor) {
+  const { x, y, width, height } = view.box;
+  const inset = halfWidth(shape, view) + 10;
+  const inside = ([across, down]) => Math.min(across - x, x + width - across, down - y, y + height - down) > inset;
+  const pixels = outlines(view, weightsOf(shape, cursor)).flat().filter(inside);
+  const at = pixels[Math.floor(pixels.length * [0.02, 0.98, 0.45, 0.7, 0.2, 0.85][shape.run])];
+  return at ? `translate(${pair([at[0], at[1] - 10 * view.type])})` : "translate(-999 0)";
+}
+
 // A run's name lies along its line, at the two ends by turns.
 function markPlace(shape, view, cursor) {
+  if (shape.kind === "network") return curvedMarkPlace(shape, view, cursor);
   const now = weightsOf(shape, cursor);
   const longest = () => edges(view, now).sort((a, b) => distance(b) - distance(a));
   const { x, y, width, height } = view.box;
@@ -99,11 +115,21 @@ function markPlace(shape, view, cursor) {
 }
 
 // A boundary's sides, tinted like their classes.
-export function sidesOf({ run, rows, line, labels }) {
-  return (labels ?? [1, -1]).map((label) => ({ kind: "side", run, rows, line, labels, label, color: colourOf(label), fill: 0.13, width: 0, dash: [], solo: run !== null }));
+function sidesOf({ kind, run, rows, line, labels }) {
+  return (labels ?? [1, -1]).map((label) => ({ kind: "side", curved: kind === "network", run, rows, line, labels, label, color: colourOf(label), fill: 0.13, width: 0, dash: [], solo: run !== null }));
 }
 
-const STATIC_FIRST = { side: -1, band: 0, polygon: 0 };
+// A heavier neuron has a thicker kink: shares of the heaviest, and the width.
+const KINKS = [[0.02, 0.15, 0.4], [0.15, 0.5, 0.8], [0.5, 1, 1.4]];
+
+// What is drawn for one of the server's shapes.
+export function partsOf(spec) {
+  if (spec.kind === "dots") return [1, -1].map((label) => ({ ...spec, points: spec.points.filter((point) => point[2] === label), color: colourOf(label), fill: 0.8, width: 0 }));
+  const bends = spec.kind === "network" && spec.rows ? KINKS.map(([least, most, width]) => ({ ...spec, kind: "kinks", color: "#8a8f9c", mark: "", tip: "", shares: [least, most], width, solo: true })) : [];
+  return spec.sides ? [spec, ...sidesOf(spec), ...bends] : [spec];
+}
+
+const STATIC_FIRST = { side: -1, kinks: 0, band: 0, polygon: 0 };
 
 export class Shape {
   constructor(spec, theme) {
@@ -113,12 +139,12 @@ export class Shape {
     this.element = svg("path", {
       "data-kind": spec.kind,
       "data-run": spec.run,
-      "data-moving": spec.rows && spec.kind !== "side" ? "" : null,
+      "data-moving": spec.rows && !spec.solo ? "" : null,
       fill: fill ? spec.color : "none",
       "fill-opacity": fill,
       stroke: spec.color || theme.text,
       "stroke-width": spec.kind === "band" ? 1 : theme.scale * (spec.width ?? 1.5),
-      "stroke-opacity": spec.kind === "band" ? 0.5 : null,
+      "stroke-opacity": spec.kind === "band" || spec.kind === "kinks" ? 0.5 : null,
       "stroke-dasharray": spec.kind === "rings" || spec.kind === "band" ? null : spec.dash.join(" ") || null,
       "stroke-linejoin": "round",
     });
@@ -129,6 +155,7 @@ export class Shape {
   }
 
   draw(view, cursors) {
+    if (this.hidden) return;
     const d = OUTLINES[this.spec.kind](this.spec, view, cursors[this.spec.run]);
     if (d === this.d) return;
     set(this.element, { d: (this.d = d) });
@@ -136,7 +163,8 @@ export class Shape {
   }
 
   dim(focused, lead) {
-    set(this.element, { display: this.spec.solo && this.spec.run !== lead ? "none" : null });
+    this.hidden = Boolean(this.spec.solo && this.spec.run !== lead);
+    set(this.element, { display: this.hidden ? "none" : null });
     const opacity = focused === null || this.spec.run === null || this.spec.run === focused ? null : 0.12;
     for (const element of [this.element, this.mark]) if (element) set(element, { opacity });
   }

@@ -33,7 +33,10 @@ export class Stage {
     this.work = html("div", { class: "ml-work", hidden: "" }, this.bar, this.activity, this.stop, this.resume);
     this.error = html("p", { class: "ml-error", role: "alert", hidden: "" });
     this.loading = html("div", { class: "ml-loading", role: "status" }, "Loading the figures…");
-    this.messages = new Messages((changes) => this.edit({ kind: "remedy", changes }));
+    this.messages = new Messages(({ changes, page }) => {
+      this.edit({ kind: "remedy", changes, page });
+      if (page) port.turnTo(page);
+    });
     this.cards = new Cards((run) => this.focus(run));
     this.key = html("div", { class: "ml-key" });
     this.pictures = html("div", { class: "ml-grid" });

@@ -62,10 +62,8 @@ def run(
     psi = mdcore.Potential(p, beta)
     psi = mdcore.Potential(mdcore.Schatten(p), beta) if schatten else psi
     rule = mdcore.Rule(psi, method, step_size, decay, warm_start)
-    if fast_forward is not None and (rule.normalized or loss in ("square", "hinge")):
-        raise ValueError(
-            "--fast-forward needs --method md and the exponential, logistic or polynomial loss."
-        )
+    if fast_forward is not None and (rule.normalized or loss == "hinge"):
+        raise ValueError("--fast-forward needs --method md and a loss other than the hinge.")
     with progress_bar() as bar:
         task = bar.add_task("Reading the table", total=None)
         table = tables.read(

@@ -93,3 +93,25 @@ def start(d: int, scale: float, seed: int) -> Array:
     """
     draws = np.random.RandomState([seed, 1]).normal(0, scale, d)
     return np.array([float(f"{draw:.4g}") for draw in draws])
+
+
+PATTERNS = ("xor", "circles", "moons", "spiral")
+
+
+def pattern(
+    n: int, name: str, noise: float, seed: int, held_out: bool = False
+) -> tuple[Array, Array]:
+    """n points of two classes that no line divides. The held-out ones are drawn apart."""
+    checks.choice("pattern", name, PATTERNS)
+    random, y = np.random.RandomState([seed, held_out]), np.resize([1.0, -1.0], n)
+    along = (np.arange(n) // 2 + random.uniform(size=n)) / -(-n // 2)  # evenly over each class
+    if name == "xor":
+        sides = random.uniform(0.4, 2.4, (2, n)) * np.where(along < 0.5, 1, -1)
+        places = sides[0] + 1j * y * sides[1]
+    elif name == "circles":
+        places = np.where(y > 0, 0.9, 2.2) * np.exp(2j * np.pi * along)
+    elif name == "moons":
+        places = y * (1.7 * np.exp(1j * np.pi * along) - 0.85 - 0.4j)
+    else:
+        places = y * (0.5 + 2.2 * along) * np.exp(5j * along)
+    return np.column_stack([places.real, places.imag]) + noise * random.normal(size=(n, 2)), y

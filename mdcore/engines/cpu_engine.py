@@ -34,7 +34,7 @@ class CpuEngine:
             [kernel.WARMING if r and r.warm_start else 0 for r in self._powers]
         )
         self._pieces = {
-            k: general_loop.Pieces.of(problem.model, rule)
+            k: general_loop.Pieces.of(problem, rule)
             for k, rule in enumerate(rules)
             if not self._powers[k]
         }
@@ -43,8 +43,8 @@ class CpuEngine:
             self._lay_out()
         if self._pieces:
             size = w0.shape[1]
-            work = (problem.n * (1 if problem.model.linear else 0.1) + 10) * size
-            self._seconds = 1e-9 * (300 + work + 10 * problem.n * problem.model.room)
+            work = (problem.n * (0.1 if problem.model.classes else 1) + 10) * size
+            self._seconds = 1e-9 * (300 + work + 10 * problem.n * problem.model.rivals)
             self._seconds += 1e-10 * max(
                 len(code.numbers) for code in itertools.chain(*self._pieces.values())
             )

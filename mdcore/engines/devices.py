@@ -81,8 +81,8 @@ def engine(
         return CpuEngine(problem, rules, w0, z0)
     if not runs_in_torch(problem, rules):
         raise ValueError(
-            f"{device} runs only MD and N-MD with a Potential, and on many classes also steepest "
-            "descent and Muon, all on full batches and with no schedule. Use cpu."
+            f"{device} runs only linear models: MD and N-MD with a Potential, and on many classes "
+            "also steepest descent and Muon, all on full batches and with no schedule. Use cpu."
         )
     from mdcore.engines.torch_engine import TorchEngine
     from mdcore.engines.torch_matrices import MatrixEngine

@@ -14,7 +14,7 @@ from mdcore._util.checks import Array
 from mdcore._util.pieces import Code, piece
 from mdcore.geometry.compiled_maps import absolute_sum
 from mdcore.geometry.norm import MAP
-from mdcore.models.model import BACKWARD, FORWARD, Model
+from mdcore.models.model import BACKWARD, FORWARD
 from mdcore.objectives.loss import TINY, LossCode, call_terms, shift_for
 from mdcore.objectives.problem import LARGEST_WEIGHT, Problem
 from mdcore.rules.batches import Batches, draw
@@ -33,8 +33,10 @@ class Pieces(NamedTuple):
     inverse: Code
 
     @classmethod
-    def of(cls, model: Model, rule: UpdateRule) -> "Pieces":
-        return cls(*model.code(), rule.code(), rule.shaping(), rule.potential.code())
+    def of(cls, problem: Problem, rule: UpdateRule) -> "Pieces":
+        return cls(
+            *problem.model.code(), rule.code_for(problem), rule.shaping(), rule.potential.code()
+        )
 
     @property
     def is_compiled(self) -> bool:

@@ -13,6 +13,7 @@ from mdcore._util import checks
 from mdcore._util.checks import Array
 from mdcore.geometry.lp import degrees_between, divide
 from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
 from mdcore.rules.rule import UpdateRule
 from mdcore.solvers.certificates import NotSeparableError, UncertifiedError
@@ -82,7 +83,22 @@ class Run:
 
     @property
     def potential(self) -> MirrorMap:
-        return self.rule.potential
+        """The one whose divergence and closest fit it is measured by."""
+        return self.problem.model.potential or self.rule.potential
+
+    @property
+    def norm(self) -> Norm:
+        return self.potential.norm if self.problem.model.potential else self.rule.norm
+
+    @property
+    def measured(self) -> Array:
+        """The path as the history measures it, with one vector for each row."""
+        return self.problem.model.measured(self.trace.weights)
+
+    @property
+    def origin(self) -> Array:
+        """The same for the start."""
+        return self.problem.model.measured(self.w0)
 
     @property
     def step_size(self) -> float:
@@ -133,11 +149,16 @@ class Run:
         """
         problem = self.problem
         with suppress(NotSeparableError, NoExactFitError, UncertifiedError):
-            if heads_for_a_fit(self.rule, problem):
-                return closest_fit(problem.X, problem.y, self.potential, self.w0).weights
+            if heads_for_a_fit(self.rule, problem) and self._starts_as_its_model:
+                return closest_fit(problem.X, problem.y, self.potential, self.origin).weights
             if limit := self.prediction.limit:
                 return solve_limit(problem, limit).direction
         return None
+
+    @property
+    def _starts_as_its_model(self) -> bool:
+        model = self.problem.model
+        return not model.potential or np.array_equal(self.w0, model.start(self.problem.d))
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -162,19 +183,20 @@ class Run:
 
     def columns(self, target: ArrayLike | None) -> dict[str, Any]:
         """The columns of `score` as a dict of arrays, which needs no pandas."""
-        trace, problem, norm = self.trace, self.problem, self.rule.norm
-        size, degree = norm(trace.weights), problem.model.degree
-        margin = divide(trace.worst, size**degree)
+        trace, problem, path = self.trace, self.problem, self.measured
+        size = self.norm(path)
+        margin = divide(trace.worst, problem.model.unit_margin(size))
         bregman, angle, gap = np.full((3, len(trace)), np.nan)
         if target is not None:
-            goal = problem.flat("target", target)
+            goal = problem.flat("target", target, path.shape[1])
             with np.errstate(all="ignore"):  # for a run that blew up
-                angle = np.where(size > 0, degrees_between(trace.weights, goal), np.nan)
+                angle = np.where(size > 0, degrees_between(path, goal), np.nan)
                 if problem.loss.regression:
-                    bregman = self.potential.bregman(goal, trace.weights)
+                    bregman = self.potential.bregman(goal, path)
                 else:
-                    bregman = self.rule.direction_divergence(goal, trace.weights)
-                    gap = 1 - margin / problem.worst(norm.unit(goal))
+                    measure = self.potential if problem.model.potential else self.rule
+                    bregman = measure.direction_divergence(goal, path)
+                    gap = 1 - margin / self.margin_of(goal)
         flow = np.where(trace.log10_step > self.jumps_from, "small-step flow", "flow")
         return {
             "step": trace.step,
@@ -187,6 +209,13 @@ class Run:
             "angle": angle,
             "margin_gap": gap,
         }
+
+    def margin_of(self, direction: Array) -> float:
+        """That of a measured vector, such as the target."""
+        problem, direction = self.problem, self.norm.unit(direction.ravel())
+        if problem.model.potential:
+            return float((problem.rows @ direction).min())
+        return problem.worst(direction) / float(problem.model.unit_margin(np.ones(())))
 
     def __repr__(self) -> str:
         return f"<Run of {self.rule} to t = {self.trace.step[-1]:g}: {self.status}>"

@@ -42,7 +42,7 @@ def race(results: Results) -> list[Panel]:
     """The chart of each run's gap in its own norm, and the table of its slopes."""
     curves, lines, rows = Curves(results), [], list[Row]()
     for k, (run, frame, pen, line) in enumerate(curves.each()):
-        if (best := results.best(run.rule.norm)) is None:
+        if (best := results.best(run.norm)) is None:
             continue
         floor, time = max(best.gap, 1e-12), frame["log10_step"]
         gap = np.maximum(1 - frame["margin"] / best.margin, floor)
@@ -55,7 +55,7 @@ def race(results: Results) -> list[Panel]:
         ]
         cells = [
             prediction.limit.name if prediction.limit else "none",
-            run.rule.norm.name,
+            run.norm.name,
             numbers(gap, 2),
             _slope(time[fitted], np.log10(gap[fitted])),
             _slope(time[fitted], rate.log10(time[fitted])) if rate else None,
@@ -90,7 +90,7 @@ def race(results: Results) -> list[Panel]:
 def shares(results: Results) -> tuple[list[Norm], list[Array]]:
     """The solved norms, and each run's margin in each as a share of the largest possible."""
     usual = further_norms(results.scene.problem, NORMS) if results.scene.problem else []
-    asked = dict.fromkeys([*usual, *(run.rule.norm for run in results.runs)])
+    asked = dict.fromkeys([*usual, *(run.norm for run in results.runs)])
     solved = {norm: best.margin for norm in asked if (best := results.best(norm))}
     norms = sorted(solved, key=lambda norm: (not norm.plain, norm.p))
     return norms, [

@@ -48,7 +48,7 @@ class Curves:
     def bregman(self) -> Chart:
         lines, floored = [], False
         for run, frame, pen, line in self.each():
-            if (target := self.results.target(run)) is None or not run.rule.norm.smooth:
+            if (target := self.results.target(run)) is None or not run.norm.smooth:
                 continue
             floor = run.potential.beta * max(target.gap, 1e-13)
             divergence = np.maximum(frame["bregman"], floor)
@@ -62,7 +62,7 @@ class Curves:
         if floored:
             reading += " Grey: the solver's accuracy."
         reading = reading if lines else "There is no target to measure it from."
-        if not all(run.rule.norm.smooth for run in self.results.runs):
+        if not all(run.norm.smooth for run in self.results.runs):
             reading += " A norm with corners, such as ℓ1 or ℓ∞, has none: see the margin."
         return self.chart(
             "bregman", "Bregman divergence", reading, Axis("D(u, w)", log=True), lines
@@ -92,7 +92,7 @@ class Curves:
         for run, frame, pen, line in self.each():
             lines.append(line(np.where(frame["norm"] > 0, frame["margin"], np.nan)))
             if target := self.results.target(run):
-                name = f"the target's {run.rule.norm.name} margin, {target.margin:.6g}"
+                name = f"the target's {run.norm.name} margin, {target.margin:.6g}"
                 lines.append(self._level(Pen(name, pen.color, TARGET_DASH), target.margin))
                 tops.append(target.margin)
         axis, overlays = Axis("margin"), list(self._regularized_margins())
@@ -105,11 +105,11 @@ class Curves:
 
     def _regularized_margins(self) -> Iterator[Line]:
         for run, frame, pen, line in self.each():
-            if (found := self.results.paths.get(run.rule.norm)) and len(found.radii):
+            if (found := self.results.paths.get(run.norm)) and len(found.radii):
                 margins = run.problem.measure(found.path)[1] / found.radii
                 sizes = np.log(np.maximum(frame["norm"], 1e-300))
                 y = np.interp(sizes, np.log(found.radii), margins, np.nan, np.nan)
-                name = f"{run.rule.norm.name} regularization path"
+                name = f"{run.norm.name} regularization path"
                 yield line(y, Pen(name, pen.color, GUIDE_DASH), guide=True)
 
     def loss(self) -> Chart:

@@ -25,8 +25,8 @@ def answers(results: Results) -> Iterator[tuple[int, str, Array]]:
     In classification both have norm 1 in the run's own norm.
     """
     for k, run in enumerate(results.runs):
-        last = run.trace.weights[-1]
-        yield k, "run", last if results.scene.regression else run.rule.norm.unit(last)
+        last = run.measured[-1]
+        yield k, "run", last if results.scene.regression else run.norm.unit(last)
         if (goal := results.goal(run)) is not None:
             yield k, "target", goal
 

@@ -9,13 +9,25 @@ from typing import Any, Literal, NotRequired, Required, TypeAlias, TypedDict
 
 Numbers: TypeAlias = Any
 ShapeKind: TypeAlias = Literal[
-    "line", "regions", "band", "path", "trail", "polygon", "rings", "bars", "marks", "column"
+    "line",
+    "regions",
+    "network",
+    "dots",
+    "band",
+    "path",
+    "trail",
+    "polygon",
+    "rings",
+    "bars",
+    "marks",
+    "column",
 ]
 
 
 class Geometry(TypedDict, total=False):
     line: Numbers  # (a₁, a₂, c) for a·x + c = 0, with class +1 above
     labels: Sequence[int]  # of regions, whose line or row holds (a₁, a₂, c) for each of these
+    # A network's line or row holds (w₁, w₂, bias, a) for each neuron.
     points: Numbers
     rows: Numbers  # a line, a point or the bars for each row of its run
     heights: Numbers  # of marks
@@ -121,6 +133,7 @@ class Card(Key):
 class Offer(TypedDict):
     label: str
     changes: dict[str, str | None]  # as texts, since JSON has no infinity
+    page: str  # that it turns to, if any
 
 
 class Message(TypedDict):

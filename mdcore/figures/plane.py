@@ -26,7 +26,7 @@ def shape(
 ) -> Shape:
     made: Shape = {"kind": kind, "color": pen.color, "dash": pen.dash, "run": run, "tip": tip}
     made.update(more)  # type: ignore[typeddict-item]
-    return made | {"mark": pen.mark} if kind in ("line", "regions", "trail") else made
+    return made | {"mark": pen.mark} if kind in ("line", "regions", "network", "trail") else made
 
 
 def boundary(k: int, pen: Pen, moving: Array) -> Shape:
@@ -88,13 +88,18 @@ def extent(points: Array, room: float = 0.16) -> list[float]:
 
 def board(results: Results) -> Panel:
     scene = results.scene
-    X, y = scene.data.on_the_board()
     shapes: list[Shape] = []
     for k, (pen, frame) in enumerate(zip(pens(scene.runs), results.frames, strict=False)):
         moving = _as_lines(scene.data.model.weights(frame["weights"]))
         line = boundary(k, pen, moving.reshape(len(moving), -1))
         shapes.append(_for_classes(scene, line) | {"sides": True})
     shapes += targets(scene, [*map(results.target, results.runs)])
+    return board_with(results, shapes)
+
+
+def board_with(results: Results, shapes: list[Shape]) -> Panel:
+    scene = results.scene
+    X, y = scene.data.on_the_board()
     rows = shown_rows(results, len(X))
     corners = X if scene.intercept else np.vstack([X, [0.0, 0.0]])
     reading = ""
@@ -126,12 +131,12 @@ def weight_space(results: Results) -> Panel:
         path = scaled_to_margin(frame["weights"], frame["margin"] * frame["norm"])[:, :2]
         if target := results.target(run):
             best = target.direction / target.margin
-            ball = _ball(run.rule.norm, best)
+            ball = _ball(run.norm, best)
             if scene.intercept or not any(old["kind"] == "polygon" for old in shapes):
                 region = numbers(_feasible(run.problem.rows, best, 200 * np.abs(ball).max()), 8)
                 tint, owner = (pen, k) if scene.intercept else (Pen("", NEUTRAL), None)
                 shapes.append(shape("polygon", tint, owner, points=region, fill=0.16, width=0.75))
-            dashed, name = Pen(pen.label, pen.color, TARGET_DASH), run.rule.norm.name
+            dashed, name = Pen(pen.label, pen.color, TARGET_DASH), run.norm.name
             tip = f"Target of {pen.label}: w = ({', '.join(f'{v:.6g}' for v in best)})"
             shapes += [
                 shape("polygon", dashed, k, f"The {name} ball", points=numbers(ball, 5), width=1.5),
@@ -141,7 +146,7 @@ def weight_space(results: Results) -> Panel:
             seen += [ball, 1.45 * best[None, :2], np.clip(path, -reach, reach)]
         else:
             seen.append(path)
-        if found := results.paths.get(run.rule.norm):
+        if found := results.paths.get(run.norm):
             points = numbers(
                 scaled_to_margin(found.path, run.problem.measure(found.path)[1])[:, :2]
             )

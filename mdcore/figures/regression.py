@@ -76,7 +76,7 @@ def _paths(results: Results) -> Panel:
         zip(results.runs, results.frames, pens(scene.runs), strict=False)
     ):
         if fit := results.fit(run):
-            ball = _level_set(run.potential, run.w0, fit.weights)
+            ball = _level_set(run.potential, run.origin, fit.weights)
             dashed, tip = Pen(pen.label, pen.color, TARGET_DASH), f"Target of {pen.label}"
             shapes += [
                 shape(

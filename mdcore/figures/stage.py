@@ -126,14 +126,14 @@ def _cards(results: Results) -> list[Card]:
 
 def _message(level: Literal["hint", "warning"], text: str, remedy: Remedy | None = None) -> Message:
     changes = {k: v and str(v) for k, v in remedy.changes.items()} if remedy else {}
-    offer = Offer(label=remedy.label, changes=changes) if remedy else None
+    offer = Offer(label=remedy.label, changes=changes, page=remedy.page) if remedy else None
     return {"level": level, "text": text, "remedy": offer}
 
 
 def _messages(results: Results) -> list[Message]:
     problem, messages = results.scene.problem, []
     for text, verdict in sentences(results):
-        grave = verdict.kind == "overshot" or not results.solvable
+        grave = verdict.kind in ("overshot", "stuck") or not results.solvable
         messages.append(_message("warning" if grave else "hint", text, verdict.remedy))
         messages[-1]["forAll"] = not (results.solvable or results.scene.regression)
     if results.solvable:

@@ -82,7 +82,7 @@ def _marks(runs: Sequence["RunSpec"]) -> list[str]:
     elif len({run.method for run in runs}) > 1:
         marks = ["gradient descent" if run.is_gradient_descent else run.title for run in runs]
     else:
-        marks = [run.title for run in runs]
+        marks = [run.title.replace(", N-MD", "", len(runs) > 1) for run in runs]
     return [f"{m}, run {k + 1}" if marks.count(m) > 1 else m for k, m in enumerate(marks)]
 
 

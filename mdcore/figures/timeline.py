@@ -14,7 +14,6 @@ from mdcore.engines.run import Run
 from mdcore.figures.chart import Axis
 from mdcore.figures.payload import Scrubber
 from mdcore.figures.style import numbers
-from mdcore.flow.forward import flow_obstacle
 
 if TYPE_CHECKING:
     from mdcore.scenes.results import Results
@@ -44,7 +43,7 @@ class Timeline:
         # Make room for what is to come, so that the axis keeps still.
         scene = results.scene
         last, horizon = max(now.last, float(np.log10(scene.steps))), scene.log10_horizon
-        if not now.has_flow and horizon > last and not all(map(flow_obstacle, results.runs)):
+        if not now.has_flow and horizon > last and results.go_on:
             return cls(horizon if horizon < np.inf else 100, last)
         return cls(last, now.last_exact if now.has_flow else last)
 

@@ -30,11 +30,11 @@ def flow_obstacle(run: Run) -> str:
     """Why this run has no fast-forward, or "" if it has one."""
     if run.status == "diverged":
         return "A diverged run has no fast-forward."
-    if not run.problem.loss.decreasing:
+    if not (run.problem.loss.decreasing or run.problem.loss.regression):
         return f"The {run.problem.loss.name} loss has no fast-forward: its runs come to rest."
     problem = run.problem
-    if not problem.model.has_rows:
-        return "Only linear models have a fast-forward."
+    if not (problem.model.has_rows or (problem.model.potential and run.rule.is_gradient_descent)):
+        return "Of the networks, only gradient descent on a diagonal one has a fast-forward."
     if run.rule.schedule:
         return "A run with a schedule has no fast-forward: the flow describes steps of one size."
     if not run.rule.has_flow:
@@ -44,9 +44,13 @@ def flow_obstacle(run: Run) -> str:
             f"Many classes have a fast-forward only while n·d·k·(k − 1) is at most "
             f"{_MOST_PAIRS:,}. Take fewer points, or use N-MD."
         )
-    if not run.potential.radial and problem.size > smooth_flow.MOST_WEIGHTS:
-        return f"This potential has a fast-forward for up to {smooth_flow.MOST_WEIGHTS} weights."
+    if not _is_compiled(run) and len(run.origin) > smooth_flow.MOST_WEIGHTS:
+        return f"This run has a fast-forward for up to {smooth_flow.MOST_WEIGHTS} weights."
     return ""
+
+
+def _is_compiled(run: Run) -> bool:
+    return bool(run.potential.radial) and run.problem.loss.decreasing
 
 
 def fast_forward(
@@ -58,8 +62,9 @@ def fast_forward(
     Where they would go on jumping, the history's `phase` is "small-step flow".
 
     Args:
-        run: A run of MD, not N-MD, under a loss that falls for ever.
-        log10_steps: At most 1e300, or `math.inf` to go on until the direction of w is still.
+        run: A run of MD, not N-MD, under any loss but the hinge. A `Diagonal` network counts.
+        log10_steps: At most 1e300, or `math.inf` to go on until the direction of w is still,
+            or in regression until w is.
         should_stop: Asked now and then. If it returns True, the result ends there.
 
     Returns:
@@ -89,7 +94,7 @@ def fast_forward(
     start = float(run.trace.log10_step[-1])
     if run.status == "diverged" or end - start < 1e-12:
         return run
-    if not run.dual.any():
+    if not (run.dual.any() or run.problem.loss.regression):
         return _ended(run, "the points' pulls cancel exactly, so w stays at zero")
     far, trouble = _follow(run if settled else replace(run, jumps_from=start), end, should_stop)
     if not settled and trouble == CANCELLED:  # Small steps would come to rest, and these do not.
@@ -121,12 +126,18 @@ def _settle(run: Run, last: float, should_stop: Callable[[], bool] | None) -> tu
 def _follow(run: Run, end: float, should_stop: Callable[[], bool] | None) -> tuple[Run, str]:
     """The run with the flow's rows, and what stood in the way of the rest."""
     times = _times(float(run.trace.log10_step[-1]), min(end, MOST_LOG10_STEPS))
-    follow = power_flow.follow if run.potential.radial else smooth_flow.follow
+    follow = power_flow.follow if _is_compiled(run) else smooth_flow.follow
     duals = weights = np.empty((0, run.problem.size))
     stretch = Stretch(duals, weights)
     for stretch in follow(run, times, should_stop):
+        if end == math.inf and stretch.resting and not len(weights):
+            return run, ""
         duals, weights = np.vstack([duals, stretch.duals]), np.vstack([weights, stretch.weights])
-        if end == math.inf and len(weights) and _is_still(run, times, duals, weights):
+        if (
+            end == math.inf
+            and len(weights)
+            and (stretch.resting or _is_still(run, times, duals, weights))
+        ):
             trouble = ""
             break
         if trouble := stretch.trouble:
@@ -149,7 +160,10 @@ def _is_still(run: Run, times: Array, duals: Array, weights: Array) -> bool:
     ages while another entry of z catches up unseen.
     """
     psi, growth, paths = run.potential.radial, 1.0, [weights]
-    if min(times[len(weights) - 1], (run.problem.rows @ weights[-1]).min()) < _STILL_FROM:
+    if (
+        min(times[len(weights) - 1], run.problem.worst(weights[-1])) < _STILL_FROM
+        or run.problem.loss.regression
+    ):
         return False
     if psi:
         growth, paths = max(1.0, max(1.0, psi.p - 1) / (psi.beta - 1)), [weights, duals]

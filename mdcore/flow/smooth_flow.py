@@ -1,4 +1,4 @@
-"""The mirror flow of any smooth mirror map, by SciPy's stiff solver."""
+"""The mirror flow of any smooth mirror map, and of regression, by SciPy's stiff solver."""
 
 import math
 import warnings
@@ -9,11 +9,13 @@ import numpy as np
 from mdcore._util.checks import Array
 from mdcore.engines.run import Run
 from mdcore.flow.stretch import OVERFLOW, SPENT, STOPPED, STUCK, Stretch, tau_at
+from mdcore.geometry.lp import norm
 
 MOST_WEIGHTS = 500  # Each step factors a d × d matrix.
 _MOST_WORK = 2e11  # floating-point operations
 _MOST_STEPS = 20_000
 _LARGEST = 1e148  # entry of z or w. A step from below it to past 10¹⁵⁰ is a failed one.
+_RESTING = 1e-9  # of the gradient at zero, below which a regression has ended
 _LAST_TAU = 1e8  # Later, the solver's tolerance is more than a tenth of a unit of margin.
 
 
@@ -21,25 +23,42 @@ def follow(run: Run, times: Array, should_stop: Callable[[], bool] | None) -> It
     """Yield the run's rows at `times`, which are log₁₀ t, until the last or until trouble."""
     from scipy.integrate import LSODA
 
-    A, psi, loss = run.problem.rows, run.potential, run.problem.loss
+    problem, model = run.problem, run.problem.model
+    A, parameters, z0 = problem.rows, run.rule.potential.inverse, run.dual
+    if model.potential:  # z is then that of the weights, counted from here.
+        parameters, z0 = model.along_the_flow(run.trace.weights[-1]), np.zeros(problem.d)  # type: ignore[assignment]
+    shares = (problem.shares if len(problem.shares) else 1.0) / problem.divisor
+
+    def weights(z: Array) -> Array:
+        return model.measured(parameters(z))
 
     def pulls(tau: float, margins: Array) -> Array:
         log_rate = math.log(run.step_size) + tau
-        return np.exp(np.minimum(log_rate + run.problem.log_pulls(margins), 700))
+        if problem.loss.regression:
+            return math.exp(min(log_rate, 600)) * shares * problem.loss.pull(margins - problem.aims)
+        return np.exp(np.minimum(log_rate + problem.log_pulls(margins), 700))
 
     def velocity(tau: float, z: Array) -> Array:
-        return pulls(tau, A @ psi.inverse(z)) @ A
+        return pulls(tau, A @ weights(z)) @ A
 
     def jacobian(tau: float, z: Array) -> Array:
-        w, nudges = psi.inverse(z), 1e-7 * np.maximum(np.abs(z), small)
+        w, nudges = weights(z), 1e-7 * np.maximum(np.abs(z), small)
         margins = A @ w
-        nudge = 1e-7 * (1 + np.abs(margins) * (not loss.exponential_tail))
+        nudge = 1e-7 * (1 + np.abs(margins) * (not problem.loss.exponential_tail))
         bends = (pulls(tau, margins + nudge) - pulls(tau, margins)) / nudge
-        return (A.T * bends) @ A @ ((psi.inverse(z + np.diag(nudges)) - w).T / nudges)
+        return (A.T * bends) @ A @ ((weights(z + np.diag(nudges)) - w).T / nudges)
 
-    small = min(1.0, float(np.abs(run.dual).max()))
+    def at_rest() -> bool:
+        forces = velocity(0.0, solver.y), pulls(0.0, np.zeros(len(A))) @ A
+        return bool(norm(forces[0], 2) <= _RESTING * norm(forces[1], 2))
+
+    def rows(duals: Array) -> Stretch:
+        theta = parameters(duals)
+        return Stretch(theta if model.potential else duals, theta, "", run.jumps_from)
+
+    small = min(1.0, float(np.abs(z0).max()) or 1.0)
     start, taus = float(tau_at(run.trace.log10_step[-1])), tau_at(times)
-    solver = LSODA(velocity, start, run.dual, taus[-1], rtol=1e-9, atol=1e-9 * small, jac=jacobian)
+    solver = LSODA(velocity, start, z0, taus[-1], rtol=1e-9, atol=1e-9 * small, jac=jacobian)
     budget = min(_MOST_STEPS, _MOST_WORK / (A.shape[1] ** 2 * sum(A.shape)))
 
     def step() -> str:
@@ -47,20 +66,22 @@ def follow(run: Run, times: Array, should_stop: Callable[[], bool] | None) -> It
             return STOPPED
         if solver.t > _LAST_TAU:
             return STUCK
-        if np.abs([solver.y, psi.inverse(solver.y)]).max() > _LARGEST:
+        if np.abs([solver.y, weights(solver.y)]).max() > _LARGEST:
             return OVERFLOW
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "lsoda")
-            failed = solver.step() or not np.abs([solver.y, psi.inverse(solver.y)]).max() < 1e150
+            failed = solver.step() or not np.abs([solver.y, weights(solver.y)]).max() < 1e150
         return STUCK if failed else ""
 
-    trouble, nothing = "", np.empty((0, A.shape[1]))
+    trouble, nothing = "", np.empty((0, problem.size))
     for _ in range(int(budget)):
+        if problem.loss.regression and at_rest():
+            yield from (rows(solver.y[None])._replace(resting=True) for _ in taus)
+            return
         if trouble := step():
             break
         if reached := np.searchsorted(taus, solver.t, side="right"):
-            duals, taus = solver.dense_output()(taus[:reached]).T, taus[reached:]
-            yield Stretch(duals, psi.inverse(duals), "", run.jumps_from)
-            if not len(taus):
+            yield rows(solver.dense_output()(taus[:reached]).T)
+            if not len(taus := taus[reached:]):
                 return
     yield Stretch(nothing, nothing, trouble or SPENT, run.jumps_from)

@@ -21,6 +21,7 @@ class Stretch(NamedTuple):
     weights: Array
     trouble: str = ""  # why there are no more, in one of the phrases above
     jumps_from: float = math.inf  # as in `Run`
+    resting: bool = False  # whether a regression has come to its end
 
 
 def tau_at(log10_step: float | Array) -> Array:

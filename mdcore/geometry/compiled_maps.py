@@ -4,7 +4,7 @@ import math
 
 from mdcore._util import simd
 from mdcore._util.checks import Array
-from mdcore._util.compiling import inlined, summing
+from mdcore._util.compiling import inlined, slicing, summing
 from mdcore._util.simd import LANES
 
 
@@ -28,6 +28,11 @@ def signed_power(x: Array, scale: float, exponent: float, out: Array) -> None:
             size = abs(scale * x[j])
             power = simd.exp(exponent * simd.log(size))
             out[j] = math.copysign(power if 1e-307 < size < math.inf else size, x[j])
+
+
+@slicing
+def row(matrix: Array, i: int, length: int) -> Array:
+    return matrix[i * length : (i + 1) * length]
 
 
 @summing

@@ -10,7 +10,7 @@ import numpy as np
 from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled, inlined, slicing
 from mdcore._util.pieces import piece
-from mdcore.geometry.compiled_maps import dot, norm_gradient
+from mdcore.geometry.compiled_maps import dot, norm_gradient, row
 
 # Singular values below this share of the largest are rounding error. Many classes always give one.
 NULL, NULL_IN_A_STEP = 1e-13, 1e-10
@@ -27,11 +27,6 @@ def parts(scratch: Array, rows: int) -> tuple[Array, Array, Array, Array]:
     end = len(scratch) - 2 * rows
     V, U = scratch[: end - rows * rows], scratch[end - rows * rows : end]
     return V, U, scratch[end : end + rows], scratch[end + rows :]
-
-
-@slicing
-def row(matrix: Array, i: int, length: int) -> Array:
-    return matrix[i * length : (i + 1) * length]
 
 
 @inlined

@@ -116,7 +116,7 @@ def why(results: Results) -> str:
 
 # Those that a condition can compare, each with its format.
 _NUMBERS: dict[str, tuple[Callable[[Moment], float], Callable[[float], str]]] = {
-    "p": (lambda m: m.run.rule.norm.p, "{:g}".format),
+    "p": (lambda m: m.run.norm.p, "{:g}".format),
     "beta": (lambda m: getattr(m.run.potential, "beta", 2), "{:g}".format),
     "norm": (lambda m: m.row["norm"], _short),
     "loss": (lambda m: m.row["log_loss"], _loss),

@@ -1,18 +1,24 @@
 """What the loop and a run need of a model."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from mdcore._util.checks import Array
 from mdcore._util.pieces import DATA, INDICES, MATRIX, NOTHING, VECTOR, Code, Slot
+from mdcore.geometry.mirror_map import MirrorMap
 from mdcore.geometry.norm import Norm
 
 # f(numbers, X, labels, batch, θ, room, margins) writes the margin of each row in `batch`.
 FORWARD = Slot(NOTHING, VECTOR, DATA, VECTOR, INDICES, VECTOR, MATRIX, VECTOR)
 # f(numbers, X, labels, batch, θ, room, pulls, g) writes g = Σ pullsₖ · ∇(margin k).
 BACKWARD = Slot(NOTHING, VECTOR, DATA, VECTOR, INDICES, VECTOR, MATRIX, VECTOR, VECTOR)
+
+
+FITTED = 30.0  # `score_bound` times ‖θ‖², about where a network fits its data
 
 
 class Model(ABC):
@@ -53,6 +59,27 @@ class Model(ABC):
         """What a run reports as its weights, along the last axis."""
         return theta
 
+    @property
+    def potential(self) -> MirrorMap | None:
+        """Where gradient descent on θ acts on the weights as mirror descent: with this."""
+        return None
+
+    def measured(self, theta: Array) -> Array:
+        """The vector whose norm, direction and target a run reports."""
+        return self.weights(theta) if self.potential else theta
+
+    def unit_margin(self, size: Array) -> Array:
+        """What margins are divided by, where the measured vector has that norm."""
+        return size**self.degree
+
+    def score_bound(self, X: Array, p: float) -> float:
+        """For a model of degree 2: C such that no score is above C‖θ‖ₚ²."""
+        raise ValueError(f"{self!r} has no automatic step size. Give a step_size.")
+
+    def along_the_flow(self, theta: Array) -> Callable[[Array], Array]:
+        """With a `potential`: θ once the weights' summed −η∇L has come to the argument."""
+        raise NotImplementedError
+
     def margins(self, path: Array, X: Array, labels: Array) -> Array:
         """For each row θ of `path`, those of each point in turn. Regression's labels are 1."""
         return labels * np.array([self.scores(theta, X) for theta in path])
@@ -62,14 +89,11 @@ class Model(ABC):
         return self.pullback(theta, X, labels * pulls)
 
     def rows(self, X: Array, labels: Array) -> Array:
-        raise ValueError(
-            f"{self!r} is not linear, so it has no target and no automatic step size. "
-            "Give a step_size."
-        )
+        raise ValueError(f"{self!r} is not linear, so it has no max margin to solve.")
 
     def radius(self, X: Array, labels: Array, norm: Norm) -> float:
-        """The most that a step of length 1 can change a margin."""
-        return norm.radius(self.rows(X, labels))
+        """The most that a step of length 1 can change a margin, in a network once it fits."""
+        return 2 * math.sqrt(FITTED * self.score_bound(X, norm.p))
 
     def code(self) -> tuple[Code, Code]:
         """The forward and the backward pass for the loop. Compile them for speed."""

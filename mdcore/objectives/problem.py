@@ -95,23 +95,22 @@ class Problem:
         """The most that a step of length 1 in that norm can change a margin."""
         return self.model.radius(self.X, self.labels, norm)
 
-    def flat(self, name: str, weights: ArrayLike) -> Array:
+    def flat(self, name: str, weights: ArrayLike, size: int) -> Array:
         """Checked parameters as one vector. Many classes' may be given as a matrix."""
         if self.model.classes and np.ndim(weights) == 2:
             if np.shape(weights) != self.shape:
                 raise ValueError(f"{name} has shape {np.shape(weights)}, but needs {self.shape}.")
             weights = np.ravel(weights)
         result = checks.finite_array(name, weights, ndim=1)
-        if len(result) != self.size:
+        if len(result) != size:
             raise ValueError(
-                f"{name} has {len(result)} entries, "
-                f"but with X's {self.d} columns it needs {self.size}."
+                f"{name} has {len(result)} entries, but with X's {self.d} columns it needs {size}."
             )
         return result
 
     def start(self, w0: ArrayLike | None) -> Array:
         """`w0` as checked starting parameters. None is the model's own start."""
-        start = self.flat("w0", self.model.start(self.d) if w0 is None else w0)
+        start = self.flat("w0", self.model.start(self.d) if w0 is None else w0, self.size)
         if np.abs(start).max() > LARGEST_ENTRY:
             raise ValueError(f"w0 has entries beyond ±{LARGEST_ENTRY:g}.")
         return start

@@ -14,6 +14,7 @@ from mdcore.geometry.norm import Norm
 from mdcore.geometry.power import Potential
 from mdcore.objectives.problem import Problem
 from mdcore.rules import step_sizes
+from mdcore.rules.networks import network_step, normalized_move
 from mdcore.rules.rule import MatrixRule, PowerRule, UpdateRule
 from mdcore.rules.schedules import Schedule
 
@@ -33,6 +34,8 @@ class Rule(UpdateRule):
 
         md:   z ← z − η ∇L(w)
         nmd:  z ← z − η/√(1 + λt) · ∇L(w)/L(w),  t = 0, 1, …
+
+    On a network, N-MD's η is the share of z by which a step moves it: see docs/networks.md.
 
     Args:
         potential: ψ, such as `Potential(3)`.
@@ -131,10 +134,17 @@ class Rule(UpdateRule):
     def code(self) -> Code:
         return Code.of(_move, self.normalized)
 
+    def code_for(self, problem: Problem) -> Code:
+        if self.normalized and problem.model.degree > 1:
+            return normalized_move(self.potential, problem, 0.0 if self.schedule else self.decay)
+        return self.code()
+
     def stable_step(self, problem: Problem, w0: Array) -> float:
         """It is cut where the loss starts above 1, and for small batches."""
         psi, plain = self.potential, self.warm_start or not self.normalized
-        if not psi.homogeneous:
+        if problem.model.degree > 1:
+            log_step = network_step(psi, problem, w0, self.normalized)
+        elif not psi.homogeneous:
             log_step = step_sizes.probed_step(psi, problem, w0)
         elif plain:
             log_step = step_sizes.plain_step(psi, problem, w0)

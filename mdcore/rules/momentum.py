@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mdcore._util.checks import Array
 from mdcore._util.pieces import Code, piece
+from mdcore.geometry.compiled_maps import dot
 from mdcore.geometry.entrywise import Entrywise
 from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
@@ -14,10 +15,10 @@ from mdcore.rules.rule import Optimizer
 def _move(
     numbers: Array, t: int, rate: float, g: Array, log_loss: float, z: Array, memory: Array
 ) -> float:
-    m = memory[0]
+    m, scale = memory[0], 1 / (1 + numbers[0] * dot(z, z)) if numbers[0] else 1.0
     for j in range(len(g)):
-        m[j] = t / (t + 1) * (m[j] + g[j])
-        g[j] += m[j]
+        m[j] = t / (t + 1) * (m[j] + scale * g[j])
+        g[j] = m[j] + scale * g[j]
     return rate
 
 
@@ -43,4 +44,8 @@ class DualMomentum(Optimizer):
         return problem.radius(self.norm) ** -2
 
     def code(self) -> Code:
-        return Code.of(_move)
+        return Code.of(_move, 0.0)
+
+    def code_for(self, problem: Problem) -> Code:
+        """A network's gradient grows with its weights, and is divided lest they explode."""
+        return Code.of(_move, problem.model.degree > 1)

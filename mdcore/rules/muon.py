@@ -9,8 +9,7 @@ from mdcore._util import checks
 from mdcore._util.checks import Array
 from mdcore._util.compiling import inlined
 from mdcore._util.pieces import Code, piece
-from mdcore.geometry.compiled_maps import dot
-from mdcore.geometry.compiled_svd import row
+from mdcore.geometry.compiled_maps import dot, row
 from mdcore.geometry.norm import Norm
 from mdcore.geometry.schatten import Schatten
 from mdcore.rules.rule import MatrixRule, Optimizer

@@ -84,6 +84,10 @@ class UpdateRule(ABC):
     def code(self) -> Code:
         """Its move. `MOVE` has the arguments."""
 
+    def code_for(self, problem: Problem) -> Code:
+        """`code`, for a rule whose move depends on the model."""
+        return self.code()
+
     def shaping(self) -> Code:
         """A `MAP` that g goes through after the move, if there is one."""
         return Code.of(None)
@@ -118,6 +122,12 @@ class UpdateRule(ABC):
     @property
     def on_matrices(self) -> MatrixRule | None:
         return None
+
+    @property
+    def is_gradient_descent(self) -> bool:
+        """Whether each change of the parameters is a multiple of the gradient."""
+        psi = self.potential.power
+        return self.keeps_to_the_span and psi is not None and psi.p == psi.beta == 2
 
     @property
     def has_flow(self) -> bool:

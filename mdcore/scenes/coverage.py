@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mdcore.engines.run import Run
 from mdcore.rules.rule import PowerRule
+from mdcore.theory.predictions import heads_for_a_fit
 from mdcore.theory.rates import BETA_LIMIT, bregman_rate
 
 
@@ -27,6 +28,11 @@ def coverage(run: Run, solvable: bool) -> Coverage:
     else:
         prediction = run.prediction
         coverage = Coverage(prediction.proved, prediction.note)
+    if run.problem.model.potential and heads_for_a_fit(run.rule, run.problem):
+        note = "Its gradient flow ends at the target (Woodworth et al., 2020). Steps miss by O(η)."
+        return Coverage(False, note)
+    if heads_for_a_fit(run.rule, run.problem) and not rule:
+        coverage = Coverage(True, "With a small enough η it ends at the fit closest to its start.")
     descends = rule or (run.rule.has_flow and not run.rule.batch)
     if descends and run.loss_rose:
         caveat = "The loss rose on the way, so η is larger than the proof allows."

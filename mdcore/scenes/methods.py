@@ -13,6 +13,8 @@ from mdcore.geometry.hyperbolic import Hyperbolic
 from mdcore.geometry.mahalanobis import Mahalanobis
 from mdcore.geometry.power import Potential
 from mdcore.geometry.schatten import Schatten
+from mdcore.models.diagonal import Diagonal
+from mdcore.models.model import Model
 from mdcore.rules.adam import Adam
 from mdcore.rules.mirror import Rule
 from mdcore.rules.momentum import DualMomentum
@@ -42,13 +44,16 @@ class Method:
     further: tuple[str, ...] = ()
     classification: bool = True
     regression: bool = False
+    many_classes: bool = True
+    networks: bool = True  # whether it can train a scene's two-layer network
+    model: Callable[["RunSpec"], Model | None] = lambda run: None  # in place of the scene's
 
     def suits(self, regression: bool) -> bool:
         return self.regression if regression else self.classification
 
 
 def _mirror(run: "RunSpec", scene: "Scene") -> UpdateRule:
-    warm = scene.warm_start and not (run.order or scene.multiclass)
+    warm = scene.warm_start and not (run.order or scene.multiclass or scene.network)
     return Rule(Potential(run.p, run.beta), run.method, None, scene.decay, warm)
 
 
@@ -57,6 +62,11 @@ def _mahalanobis(run: "RunSpec", scene: "Scene") -> UpdateRule:
         raise ValueError(f"The Mahalanobis run takes up to {_MOST_WHITENED} weights.")
     X = scene.problem.X if scene.problem else np.eye(len(scene.feature_names))
     return Rule(Mahalanobis.of_data(X, run.ridge))
+
+
+def matching_scale(alpha: float) -> float:
+    """That of the hyperbolic potential which a diagonal network acts as, in readable digits."""
+    return float(f"{Diagonal(alpha).potential.scale:.12g}")
 
 
 BASIC = {
@@ -108,6 +118,7 @@ POTENTIALS = {
         _mahalanobis,
         ("ridge",),
         regression=True,
+        networks=False,
     ),
     "hyperbolic": Method(
         "Hyperbolic",
@@ -123,6 +134,16 @@ POTENTIALS = {
         lambda *_: Rule(Cosh()),
         p=math.inf,
         regression=True,
+    ),
+    "diagonal": Method(
+        "Diagonal network",
+        "Gradient descent on w = u² − v², from u = v = α.",
+        lambda *_: Rule(Potential(2)),
+        ("alpha",),
+        regression=True,
+        many_classes=False,
+        networks=False,
+        model=lambda run: Diagonal(run.alpha),
     ),
     "exponentiated": Method(
         "Exponentiated gradient",

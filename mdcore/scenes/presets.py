@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from mdcore.scenes.methods import matching_scale
 from mdcore.scenes.run_spec import RunSpec
 from mdcore.scenes.scene import Scene, Start
 from mdcore.scenes.sources import (
     Digits,
     PaperPlane,
+    Pattern,
     Points,
     SparseSample,
     TableData,
@@ -139,6 +141,36 @@ def few_equations(planted: int | None) -> Scene:
     return _scene(data=data, runs=runs(1.1, 2, 3), loss="square", steps=10**5)
 
 
+def network(pattern: str = "xor", n: int = 24, *exponents: float, **settings: Any) -> Scene:
+    data = Pattern.model_validate({"pattern": pattern, "n": n})
+    specs = [RunSpec(p=p, method="nmd") for p in exponents or (2, 1.1, 3)]
+    return Scene.create(data=data, runs=specs, network=settings, log10_horizon=0)
+
+
+def two_starts() -> Scene:
+    specs = [RunSpec(method="nmd", start_scale=scale) for scale in (0.1, 100)]
+    return network().edit(runs=specs)
+
+
+def on_a_network(scene: Scene) -> Scene:
+    """The same points."""
+    return network().edit(data=scene.data)
+
+
+def diagonal(alpha: float = 0.1, large_step: float | None = None) -> Scene:
+    """Beside its potential, and gradient descent on w itself or else a large step."""
+    own = {"method": "diagonal", "alpha": alpha}
+    specs = [own, {"method": "hyperbolic", "scale": matching_scale(alpha)}]
+    specs.append(own | {"step_size": large_step} if large_step else {})
+    data = TeacherSample(n=20, d=60, planted=3, signs=False)
+    return _scene(data=data, runs=specs, loss="square")
+
+
+def diagonal_classifier() -> Scene:
+    data = TeacherSample(n=20, d=60, planted=3)
+    return _scene(data=data, runs=diagonal().runs, log10_horizon=100)
+
+
 def race(*specs: dict[str, Any], horizon: float = 0) -> Scene:
     data = TeacherSample(n=20, d=40, planted=3)
     return _scene(data=data, runs=specs, steps=10**5, log10_horizon=horizon)
@@ -199,6 +231,11 @@ HIGH = {
         lambda: teacher(3), "Only x1, x2 and x3 decide the label. Does p = 1.1 find them?"
     ),
     "A dense teacher": Preset(lambda: teacher(None), "All 100 features count equally."),
+    "A diagonal network": Preset(
+        diagonal_classifier,
+        "Every α leads to the ℓ1 margin in the end, but α = 10 keeps to "
+        "gradient descent's weights beyond t = 10¹⁰⁰. Move α.",
+    ),
     "Four classes": Preset(
         singular_values, "Schatten p = 1.2 makes the singular values unequal, and Muon equal."
     ),
@@ -208,12 +245,32 @@ HIGH = {
         has_digits,
     ),
 }
+NETWORKS = {
+    "XOR": Preset(network, "p = 1.1 keeps a handful of neurons, and p = 3 uses most of them."),
+    "Circles": Preset(lambda: network("circles", 30), "Few neurons make a polygon of the circle."),
+    "Moons": Preset(lambda: network("moons", 30), "Compare the test errors."),
+    "Spiral": Preset(lambda: network("spiral", 50), "Its margin is thin, so fitting takes longer."),
+    "A narrow network gets stuck": Preset(
+        lambda: network("xor", 24, 2, width=4),
+        "Four neurons could fit XOR, but from most seeds they do not. Try others, or more neurons.",
+    ),
+    "A large start against a small one": Preset(
+        two_starts, "From the large start the neurons turn slowly, so its margin lags far behind."
+    ),
+}
 REGRESSION = {
     "One equation, two weights": Preset(one_equation, "Every w on the grey line fits exactly."),
     "A sparse teacher": Preset(
         lambda: few_equations(3), "20 equations in 60 weights, made from x1, x2 and x3 alone."
     ),
     "A dense teacher": Preset(lambda: few_equations(None), "20 equations in 60 weights."),
+    "A diagonal network": Preset(
+        diagonal, "The network and its potential end at one fit. Move α, from ℓ1 to ℓ2."
+    ),
+    "A diagonal network with a large step": Preset(
+        lambda: diagonal(0.3, large_step=0.35),
+        "The large step fits the data too, but leaves the target.",
+    ),
     "Multiplicative updates": Preset(
         multiplying, "Large weights grow fastest, so both lean on w2 more than p = 2 does."
     ),

@@ -9,18 +9,30 @@ import numpy as np
 
 from mdcore._util.checks import Array
 from mdcore.engines.run import Run
-from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.flow.forward import flow_obstacle
 from mdcore.geometry.norm import Norm
 from mdcore.scenes.methods import METHODS
 from mdcore.scenes.scene import Scene
 from mdcore.solvers.certificates import MaxMargin, Target
 from mdcore.solvers.fit import ClosestFit
+from mdcore.solvers.networks import BestNetwork
 from mdcore.solvers.regularized import RegularizationPath
 from mdcore.solvers.targets import Limit
 from mdcore.theory.predictions import heads_for_a_fit
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def fit_key(run: Run) -> object:
+    """Its potential, or else the model, which brings both a potential and a start."""
+    model = run.problem.model
+    return model if model.potential else run.potential
+
+
+def goes_on(run: Run) -> bool:
+    """Whether a scene fast-forwards it. Stored regressions rely on ℓp runs not going on."""
+    return not (flow_obstacle(run) or (run.problem.loss.regression and run.potential.power))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +42,7 @@ class Results:
     scene: Scene
     runs: tuple[Run, ...] = ()
     targets: Mapping[float, MaxMargin] = field(default_factory=dict)  # by p; certified ones only
-    fits: Mapping[MirrorMap, ClosestFit] = field(default_factory=dict)  # the targets of regression
+    fits: Mapping[object, ClosestFit] = field(default_factory=dict)  # the targets of regression
     limits: Mapping[Limit, Target] = field(default_factory=dict)  # all other targets
     paths: Mapping[Norm, RegularizationPath] = field(default_factory=dict)
     solvable: bool = True  # separable, or with an exact fit; until shown otherwise
@@ -47,6 +59,10 @@ class Results:
             return self
         return replace(self, targets=earlier.targets, limits=earlier.limits, fits=earlier.fits)
 
+    @property
+    def go_on(self) -> bool:
+        return any(map(goes_on, self.runs))
+
     def solved(self, limit: Limit) -> Target | None:
         return self.targets.get(limit.norm.p) if limit.plain else self.limits.get(limit)
 
@@ -59,9 +75,14 @@ class Results:
         limit = run.prediction.limit
         return self.solved(limit) if limit else None
 
+    def best_network(self, run: Run) -> BestNetwork | None:
+        """What a two-layer network's run is compared with, if its norm is ℓ2."""
+        best = self.best(run.norm)
+        return best if isinstance(best, BestNetwork) else None
+
     def fit(self, run: Run) -> ClosestFit | None:
         """The same in regression."""
-        return self.fits.get(run.potential) if heads_for_a_fit(run.rule, run.problem) else None
+        return self.fits.get(fit_key(run)) if heads_for_a_fit(run.rule, run.problem) else None
 
     def goal(self, run: Run) -> Array | None:
         """What the run's history is scored against."""
@@ -74,7 +95,7 @@ class Results:
     def frames(self) -> list[dict[str, Any]]:
         """Each run's history as arrays, from step 0 on and with its `weights`."""
         whole = [run.from_start() for run in self.runs]
-        return [run.columns(self.goal(run)) | {"weights": run.trace.weights} for run in whole]
+        return [run.columns(self.goal(run)) | {"weights": run.measured} for run in whole]
 
     def history(self, weights: bool = True) -> "pd.DataFrame":
         """All runs' histories in one table, with settings and `weights` w1, … or w1_1, …"""
@@ -84,11 +105,11 @@ class Results:
         for number, (run, spec) in enumerate(zip(self.runs, self.scene.runs, strict=False), 1):
             history, fields = run.score(self.goal(run)), METHODS[spec.method].fields
             beta = spec.beta or spec.p if "beta" in fields else None
-            settings = {"run": number, "p": run.rule.norm.p, "beta": beta, "method": spec.method}
+            settings = {"run": number, "p": run.norm.p, "beta": beta, "method": spec.method}
             settings["label"] = spec.label
             head = pd.DataFrame(settings | {"step_size": run.step_size}, index=history.index)
             places = np.ndindex(run.weights.shape)
             names = ["w" + "_".join(str(j + 1) for j in place) for place in places]
-            path = pd.DataFrame(run.trace.weights, columns=names)
+            path = pd.DataFrame(run.measured, columns=names)
             tables.append(pd.concat([head, history, *[path] * weights], axis=1))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -50,6 +50,8 @@ class RunSpec(Value):
     newton_schulz: int = _rare(0, ge=0, le=20)
     ridge: float = _rare(0.05, ge=1e-6, le=1e6)
     scale: float = _rare(1.0, ge=1e-12, le=1e6)
+    alpha: float = _rare(0.1, ge=1e-6, le=700)
+    start_scale: float | None = _rare(None, ge=1e-6, le=1000)  # in place of the network's
 
     @field_validator("method")
     @classmethod
@@ -94,7 +96,7 @@ class RunSpec(Value):
 
     def is_first(self, regression: bool) -> bool:
         """Whether version 1 of the scene holds it."""
-        usual = (self.beta1, self.beta2, self.scale) == (0.9, 0.99, 1.0)
+        usual = (self.beta1, self.beta2, self.scale, self.alpha) == (0.9, 0.99, 1.0, 0.1)
         known = self.method in (BASIC if regression else _FIRST_METHODS)
         return usual and known and not (self.own_step or self.order)
 
@@ -117,6 +119,7 @@ class RunSpec(Value):
             "beta2": f"β₂ = {self.beta2:g}" * (self.beta2 != 0.99),
             "momentum": f"μ = {self.momentum:g}" * (self.momentum != 0.9),
             "newton_schulz": f"{self.newton_schulz} Newton–Schulz steps" * bool(self.newton_schulz),
+            "alpha": f"α = {self.alpha:g}",
             "ridge": f"ridge {self.ridge:g}",
             "scale": f"scale {self.scale:g}" * (self.scale != 1),
         }
@@ -124,6 +127,7 @@ class RunSpec(Value):
         if self.method != "md":
             words.insert(len(words) if self.method in BASIC else 0, method.title)
         words.append(f"{self.order} batches of {self.batch_size}" if self.order else "")
+        words.append(f"start {self.start_scale:g}" if self.start_scale else "")
         words.append(f"η = {self.own_step:g}" if self.own_step else "")
         return ", ".join(filter(None, words)).replace("e-0", "e-")
 

@@ -15,7 +15,9 @@ from mdcore._util.checks import Array
 from mdcore._util.notation import scientific, shortened
 from mdcore.data import samplers
 from mdcore.flow.forward import MOST_LOG10_STEPS
+from mdcore.models.model import Model
 from mdcore.models.multiclass import Multiclass
+from mdcore.models.two_layer import TwoLayer
 from mdcore.objectives.losses import LOSSES, as_loss
 from mdcore.objectives.problem import Problem
 from mdcore.ranking import weight_names
@@ -23,11 +25,11 @@ from mdcore.rules.rule import UpdateRule
 from mdcore.scenes.errors import explain
 from mdcore.scenes.methods import METHODS
 from mdcore.scenes.run_spec import RunSpec, StepSize
-from mdcore.scenes.sources import SIGNS, Coordinate, Data, Seed, Value, from_arrays
+from mdcore.scenes.sources import SIGNS, Coordinate, Data, Pattern, Seed, Value, from_arrays
 
 VERSION = 2
-# Version 2 adds horizons beyond this one, further methods, many classes,
-# and what `RunSpec.is_first` rules out.
+# Version 2 adds horizons beyond this one, further methods, many classes, networks, and what
+# `RunSpec.is_first` rules out.
 _FIRST_HORIZON = 1000
 MOST_RUNS = 6
 MOST_STEPS = 10**7
@@ -39,6 +41,14 @@ class Start(Value):
     weights: tuple[Coordinate, ...] = ()
     seed: Seed | None = None
     scale: float = Field(default=1.0, ge=0, le=1e6)
+
+
+class Network(Value):
+    """The arguments of `TwoLayer`."""
+
+    width: int = Field(default=100, ge=1, le=200)
+    scale: float = Field(default=0.1, ge=1e-6, le=1000)
+    seed: Seed = 0
 
 
 class Scene(Value):
@@ -59,6 +69,7 @@ class Scene(Value):
         log10_horizon: Where the fast-forward ends, as in `fast_forward`. 0 turns it off.
         start: `{"weights": […]}`, or `{"seed": 0, "scale": 0.1}` for a random one.
         regularization_path: Whether to solve and draw it.
+        network: `{"width": 100, "scale": 0.1, "seed": 0}` trains a `TwoLayer` from its own start.
     """
 
     # The oldest that holds it, so that older releases read what they can.
@@ -74,6 +85,7 @@ class Scene(Value):
     log10_horizon: float = Field(default=100.0, ge=0, allow_inf_nan=True)
     start: Start = Start()
     regularization_path: bool = False
+    network: Network | None = Field(default=None, exclude_if=lambda network: network is None)
 
     @field_validator("loss")
     @classmethod
@@ -96,9 +108,17 @@ class Scene(Value):
         if len(self.start.weights) > self.dimension:
             given = len(self.start.weights)
             raise ValueError(f"the start has {given} weights, but the model {self.dimension}")
+        if self.network and (self.multiclass or self.data.dimension != 2 or self.intercept):
+            raise ValueError("a network takes two classes in the plane, and has its own intercept")
+        if self.network and not all(METHODS[run.method].networks for run in self.runs):
+            raise ValueError("a network does not take one of these methods")
+        if not self.network and any(run.start_scale for run in self.runs):
+            raise ValueError("start_scale is for the runs of a network")
         if self.multiclass and not LOSSES[self.loss].exponential_tail:
             raise ValueError("more than two classes need the exponential or the logistic loss")
         for method in (METHODS[run.method] for run in self.runs):
+            if self.multiclass and not method.many_classes:
+                raise ValueError(f"{method.title} takes only two classes")
             if not method.suits(self.regression):
                 raise ValueError(f"{method.title} does not take the {self.loss} loss")
         return self
@@ -146,7 +166,8 @@ class Scene(Value):
             start = Start(weights=weights, seed=start.seed, scale=start.scale)
             runs = [run.filled(draft.step_size) for run in draft.runs]
             first = all(run.is_first(draft.regression) for run in runs)
-            first &= len(draft.data.class_names) == 2
+            first &= len(draft.data.class_names) == 2 and not draft.network
+            first &= not isinstance(draft.data, Pattern)
             version = 1 if first and draft.log10_horizon <= _FIRST_HORIZON else 2
             draft = draft.model_copy(
                 update={"version": version, "start": start, "runs": tuple(runs)}
@@ -155,7 +176,9 @@ class Scene(Value):
             raise ValueError(explain(error)) from error
         if draft.problem is None:
             return draft
-        steps = [rule.resolve(draft.problem, draft.w0).eta for rule in draft.rules]
+        steps = [
+            rule.resolve(*setup).eta for rule, setup in zip(draft.rules, draft.setups, strict=True)
+        ]
         runs = [run.filled(step) for run, step in zip(runs, steps, strict=True)]
         return draft.model_copy(update={"runs": tuple(runs)})
 
@@ -174,6 +197,24 @@ class Scene(Value):
     def dimension(self) -> int:
         """The number of weights."""
         return (self.data.dimension + self.intercept) * (self.data.model.classes or 1)
+
+    @property
+    def model(self) -> Model:
+        return TwoLayer(**vars(self.network)) if self.network else self.data.model
+
+    def _own_model(self, run: RunSpec) -> Model | None:
+        if self.network and run.start_scale:
+            return TwoLayer(self.network.width, run.start_scale, self.network.seed)
+        return METHODS[run.method].model(run)
+
+    @cached_property
+    def setups(self) -> list[tuple[Problem, Array]]:
+        """Each run's problem and start. A run may have a model of its own."""
+        if (problem := self.problem) is None:
+            return []
+        models = [*map(self._own_model, self.runs)]
+        own = {m: Problem(problem.X, problem.y, self.loss, model=m) for m in models if m}
+        return [(own[m], own[m].start(None)) if m else (problem, self.w0) for m in models]
 
     @property
     def multiclass(self) -> bool:
@@ -199,7 +240,8 @@ class Scene(Value):
     @property
     def target_key(self) -> tuple[object, ...]:
         """Scenes with equal keys have equal targets."""
-        return self.data, self.intercept, self.start if self.regression else None
+        start = self.start if self.regression else None
+        return self.data, self.intercept, start, bool(self.network)
 
     @cached_property
     def problem(self) -> Problem | None:
@@ -207,10 +249,12 @@ class Scene(Value):
         X, y = self.data.examples()
         if self.intercept:
             X = np.column_stack([X, np.ones(len(X))])
-        return Problem(X, y, self.loss, model=self.data.model) if len(X) else None
+        return Problem(X, y, self.loss, model=self.model) if len(X) else None
 
     @property
     def w0(self) -> Array:
+        if self.network:
+            return self.model.start(2)
         given = np.array(self.start.weights, dtype=np.float64)
         return np.pad(given, (0, self.dimension - len(given)))
 

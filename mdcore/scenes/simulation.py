@@ -10,21 +10,19 @@ from typing import Any
 import numpy as np
 
 from mdcore._util.progress import Pace
-from mdcore.engines.descent import Descent
 from mdcore.engines.run import Run, Trace
-from mdcore.flow.forward import fast_forward, flow_obstacle
-from mdcore.geometry.mirror_map import MirrorMap
+from mdcore.flow.forward import fast_forward
+from mdcore.geometry.entrywise import Entrywise
 from mdcore.geometry.norm import Norm
 from mdcore.objectives.problem import Problem
-from mdcore.scenes.results import Results
+from mdcore.scenes.descents import Descents
+from mdcore.scenes.results import Results, fit_key, goes_on
 from mdcore.scenes.scene import Scene
 from mdcore.solvers.certificates import NotSeparableError, UncertifiedError
 from mdcore.solvers.fit import NoExactFitError, closest_fit
-from mdcore.solvers.many_classes import ManyClassSolver
-from mdcore.solvers.margin import MarginSolver
 from mdcore.solvers.regularized import regularization_path
-from mdcore.solvers.targets import Limit, further_norms, margin_solver, solve_limit
-from mdcore.theory.predictions import heads_for_a_fit, predict
+from mdcore.solvers.targets import Limit, Solver, further_norms, margin_solver, solve_limit
+from mdcore.theory.predictions import heads_for_a_fit
 
 _FIRST_STEPS = 10_000  # Exact steps before the first answer.
 _PREVIEW_HORIZON = 100  # log₁₀ t. The way on to the limit would keep the first answer waiting.
@@ -81,15 +79,18 @@ class Simulation:
 
     def _compute(self, problem: Problem) -> None:
         scene = self.scene
-        descent = Descent(problem, scene.rules, scene.w0, self.device)
+        descent = Descents(scene, self.device)
         descent.advance(min(scene.steps, _FIRST_STEPS, 2 * descent.chunk))
         self._publish(runs=tuple(descent.runs()))
         solver = margin_solver(problem, self._should_stop)
         if problem.loss.regression:
             self._solve_fits(problem)
-        limits = (predict(rule, problem).limit for rule in descent.rules)
+        limits = [run.prediction.limit for run in self._results.runs]
+        if scene.network and any(run.norm == Entrywise(2) for run in self._results.runs):
+            self._answer()  # Its regions need not wait for the best network.
+            limits.append(Limit(Entrywise(2)))
         self._solve_limits(problem, solver, [limit for limit in limits if limit])
-        own = [rule.norm for rule in descent.rules if self._norms]
+        own = [run.norm for run in self._results.runs if self._norms]
         further = [Limit(norm) for norm in (*further_norms(problem, self._norms), *own)]
         # On a large table the further norms would keep the runs waiting.
         if descent.chunk >= _SMALL_TABLE:
@@ -119,12 +120,10 @@ class Simulation:
         )
         self._publish(runs=tuple(runs))
         self._solve_limits(problem, solver, further)
-        if scene.regularization_path and not scene.multiclass:
+        if scene.regularization_path and problem.model.linear:
             self._solve_paths(problem)
 
-    def _solve_limits(
-        self, problem: Problem, solver: MarginSolver | ManyClassSolver, limits: list[Limit]
-    ) -> None:
+    def _solve_limits(self, problem: Problem, solver: Solver, limits: list[Limit]) -> None:
         def solve(limit: Limit) -> None:
             if limit.plain:
                 p = limit.norm.p
@@ -147,28 +146,26 @@ class Simulation:
 
         radii: dict[Norm, float] = {}
         for run in self._results.runs:
-            if (norm := run.rule.norm).smooth and norm.lp and self._results.target(run):
+            if (norm := run.norm).smooth and norm.lp and self._results.target(run):
                 radii[norm] = max(radii.get(norm, 1e-9), float(norm(run.weights)))
         self._solve(
             [(f"the {n.name} regularization path", partial(solve, n, r)) for n, r in radii.items()]
         )
 
     def _solve_fits(self, problem: Problem) -> None:
-        def solve(psi: MirrorMap) -> None:
+        def solve(run: Run) -> None:
             fit = closest_fit(
-                problem.X, problem.y, psi, self.scene.w0, should_stop=self._should_stop
+                problem.X, problem.y, run.potential, run.origin, should_stop=self._should_stop
             )
-            self._publish(fits={**self._results.fits, psi: fit})
+            self._publish(fits={**self._results.fits, fit_key(run): fit})
 
         pairs = zip(self._results.runs, self.scene.runs, strict=True)
-        missing = {r.potential: spec.label for r, spec in pairs if heads_for_a_fit(r.rule, problem)}
-        self._solve(
-            [
-                (f"the closest fit for {label}", partial(solve, psi))
-                for psi, label in missing.items()
-                if psi not in self._results.fits
-            ]
-        )
+        missing = {
+            fit_key(run): (f"the closest fit for {spec.label}", partial(solve, run))
+            for run, spec in pairs
+            if heads_for_a_fit(run.rule, run.problem) and not self._results.fit(run)
+        }
+        self._solve([*missing.values()])
 
     def _solve(self, solvers: list[tuple[str, Callable[[], None]]]) -> None:
         for done, (label, solve) in enumerate(solvers):
@@ -190,7 +187,7 @@ class Simulation:
     def _diagnosis(self, error: ValueError) -> dict[str, Any]:
         """Whether an intercept would help, and which classes overlap even with one."""
         scene = self.scene
-        if isinstance(error, NotSeparableError) and not scene.intercept:
+        if isinstance(error, NotSeparableError) and not (scene.intercept or scene.network):
             X, y = scene.data.examples()
             problem = Problem(np.column_stack([X, np.ones(len(X))]), y, model=scene.data.model)
             try:
@@ -207,7 +204,7 @@ class Simulation:
     ) -> list[Run]:
         horizon, far = min(self.scene.log10_horizon, at_most), list(runs)
         for k, run in enumerate(runs):
-            if not flow_obstacle(run) and horizon > run.trace.log10_step[-1] and not should_stop():
+            if goes_on(run) and horizon > run.trace.log10_step[-1] and not should_stop():
                 activity = f"Fast-forwarding {self.scene.runs[k].label}"
                 self._publish(activity=activity, progress=k / len(runs))
                 far[k] = fast_forward(run, horizon, should_stop=should_stop)

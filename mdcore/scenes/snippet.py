@@ -21,7 +21,7 @@ def snippet(results: Results) -> str:
     if problem.X.size <= _MOST_LITERALS:
         note = "  # The last column is the intercept's." * scene.intercept
         lines += [f"X = [{note}", *(f"    {row}," for row in problem.X.tolist()), "]"]
-        lines += [f"y = {problem.y.tolist()}", f"w0 = {scene.w0.tolist()}"]
+        lines += [f"y = {problem.y.tolist()}", *[f"w0 = {scene.w0.tolist()}"] * (not scene.network)]
     else:
         lines += [
             "# The data is in the scene file: download it into the same folder.",
@@ -37,7 +37,8 @@ def snippet(results: Results) -> str:
 
 def _calls(run: Run, spec: RunSpec) -> list[str]:
     steps, loss = run.steps + (run.status == "diverged"), f'loss="{run.problem.loss.name}"'
-    loss += f", model=mdcore.{run.problem.model!r}" * bool(run.problem.model.classes)
+    loss += f", model=mdcore.{run.problem.model!r}" * (not run.problem.model.linear)
+    start = "" if run.problem.model.degree > 1 else ", w0=w0"
     if spec.method in PLUGINS:
         module, _, name = spec.method.partition(":")
         given: dict[str, object] = {"step_size": run.step_size}
@@ -45,7 +46,7 @@ def _calls(run: Run, spec: RunSpec) -> list[str]:
         settings = ", ".join(f"{key}={value!r}" for key, value in given.items())
         lines = [
             f"from {module} import {name} as own",
-            f"run = mdcore.descend(X, y, own, {loss}, steps={steps}, w0=w0, {settings})",
+            f"run = mdcore.descend(X, y, own, {loss}, steps={steps}{start}, {settings})",
         ]
     elif rule := run.rule.power:
         method = "nmd" if rule.normalized else "md"
@@ -53,7 +54,7 @@ def _calls(run: Run, spec: RunSpec) -> list[str]:
         lines = [
             "run = mdcore.descend(",
             f'    X, y, mdcore.{rule.psi!r}, method="{method}",',
-            f"    {loss}, step_size={rule.eta!r}, steps={steps},{normalized} w0=w0,",
+            f"    {loss}, step_size={rule.eta!r}, steps={steps}{start},{normalized}",
             ")",
         ]
     else:
@@ -64,7 +65,7 @@ def _calls(run: Run, spec: RunSpec) -> list[str]:
             text = text.replace(repr(run.potential), f"Mahalanobis.of_data(X, {spec.ridge!r})")
         lines = [
             f"rule = {text}",
-            f"run = mdcore.descend(X, y, rule, {loss}, steps={steps}, w0=w0)",
+            f"run = mdcore.descend(X, y, rule, {loss}, steps={steps}{start})",
         ]
     if run.trace.step[-1] > run.steps:
         end = float(run.trace.log10_step[-1])

@@ -71,6 +71,10 @@ class Source(Value):
         """X and y as the model takes them."""
         return self.arrays()
 
+    def held_out(self) -> tuple[Array, Array] | None:
+        """Points for a test error, if it can draw more."""
+        return None
+
     def on_the_board(self) -> tuple[Array, Array]:
         """X, and y as `BOARD_LABELS`."""
         X, y = self.examples()
@@ -144,6 +148,21 @@ class PlaneSample(Source):
 
     def arrays(self) -> tuple[Array, Array]:
         return samplers.plane(self.n, self.margin, self.shape, self.seed)
+
+
+class Pattern(Source):
+    kind: Literal["pattern"] = "pattern"
+    version: Literal[1] = 1
+    pattern: Literal["xor", "circles", "moons", "spiral"] = "xor"
+    n: int = Field(default=24, ge=2, le=500)
+    noise: float = Field(default=0.1, ge=0, le=2)
+    seed: Seed = 0
+
+    def arrays(self) -> tuple[Array, Array]:
+        return samplers.pattern(self.n, self.pattern, self.noise, self.seed)
+
+    def held_out(self) -> tuple[Array, Array]:
+        return samplers.pattern(200, self.pattern, self.noise, self.seed, held_out=True)
 
 
 class PaperPlane(Source):
@@ -298,6 +317,6 @@ def from_table(table: "Table") -> Points | TableData:
 
 
 Data: TypeAlias = Annotated[
-    Points | PlaneSample | PaperPlane | SparseSample | TeacherSample | Digits | TableData,
+    Points | PlaneSample | Pattern | PaperPlane | SparseSample | TeacherSample | Digits | TableData,
     Field(discriminator="kind"),
 ]

@@ -17,7 +17,9 @@ def quick_targets(scene: Scene, seconds: float = 0.3) -> list[Target | None]:
 
     if (problem := scene.problem) is None:
         return [None] * len(scene.runs)
-    limits = [predict(rule, problem).limit for rule in scene.rules]
+    limits = [
+        predict(rule, own).limit for rule, (own, _) in zip(scene.rules, scene.setups, strict=True)
+    ]
     solver = margin_solver(problem, late)
     solved: dict[Limit | None, Target] = {}
     for limit in dict.fromkeys(filter(None, limits)):

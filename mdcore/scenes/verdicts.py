@@ -8,37 +8,42 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mdcore._util.checks import Array
-from mdcore._util.notation import scientific, time_label
+from mdcore._util.notation import plural, scientific, time_label
 from mdcore.engines.run import Run
 from mdcore.flow.forward import flow_obstacle
+from mdcore.geometry.hyperbolic import Hyperbolic
 from mdcore.geometry.lp import divide, norm
-from mdcore.scenes.results import Results
+from mdcore.models.two_layer import TwoLayer
+from mdcore.scenes.results import Results, goes_on
 from mdcore.scenes.scene import MOST_STEPS
 from mdcore.solvers.many_classes import overlap
 from mdcore.theory.predictions import heads_for_a_fit
 from mdcore.theory.rates import Rate
 
-Kind: TypeAlias = Literal["arrived", "on its way", "overshot", "no target"]
+Kind: TypeAlias = Literal["arrived", "on its way", "overshot", "stuck", "no target"]
 # What is said of one run, and of several.
 KINDS = {
     "arrived": ("arrives", "arrive"),
     "on its way": ("is on its way", "are on their way"),
     "overshot": ("overshot", "overshot"),
+    "stuck": ("is stuck", "are stuck"),
     "no target": ("has no target", "have no target"),
 }
 NEAR_DEGREES = 1.0
 _NEAR_FIT = 0.01  # of the target's length, in regression
 _NEAR_MARGIN = 1e-3  # of the max margin. In ℓ1 and ℓ∞ many directions may have it.
 _HEAVY_START = 0.1  # as a share of z, at which it is what holds the run back
+_NEAR_BEST, _SETTLED = 0.97, 1000  # for a network: of the best margin, and steps to judge it by
 _LATE = 1000  # log₁₀ t of an arrival that wants explaining
 
 
 @dataclass(frozen=True)
 class Remedy:
-    """`changes` are arguments of `Scene.edit`."""
+    """`changes` are arguments of `Scene.edit`. With a `page`, it opens the points there."""
 
     label: str
     changes: dict[str, Any]
+    page: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,8 @@ def _verdict(results: Results, run: Run, frame: dict[str, Any]) -> Verdict:
         return _overshot(run, f"Its weights overflowed at step {run.steps + 1:,}.")
     if results.activity and not run.trace.step[-1] > run.steps:
         return Verdict("on its way", "computing…")
+    if isinstance(model := run.problem.model, TwoLayer):
+        return _of_a_network(results, run, frame, model)
     if (goal := results.goal(run)) is None:
         return _without_target(results, run)
     near, bound, off = _nearness(results, run, frame, goal)
@@ -93,9 +100,48 @@ def _verdict(results: Results, run: Run, frame: dict[str, Any]) -> Verdict:
         return Verdict("arrived", f"{bound} from t = {when}", _remark(run, since), arrival=since)
     if results.activity:
         return Verdict("on its way", "computing…")
+    if run.problem.model.potential and run.problem.loss.regression and _fits(run):
+        reason = (
+            f"It fits the data, but {off}: steps of η = {scientific(run.step_size)} are too large "
+            "for it to act as its potential."
+        )
+        return Verdict("overshot", f"fits, but {off}", reason)
     if run.loss_rose and run.step_size > _automatic_step(run):
         return _overshot(run, f"Its loss rose on the way, and it ends {off}.")
     return Verdict("on its way", f"on its way, {off}", *_why_slow(results, run, frame))
+
+
+def _fits(run: Run) -> bool:
+    return bool(run.trace.log_loss[-1] < 2 * math.log(1e-4 * np.abs(run.problem.y).max() + 1e-150))
+
+
+def _of_a_network(results: Results, run: Run, frame: dict[str, Any], model: TwoLayer) -> Verdict:
+    """No limit is promised, so it is judged by whether it fits, and at p = 2 by how well."""
+    problem, scene, margin = run.problem, results.scene, frame["margin"]
+    more = min(MOST_STEPS, 10 * scene.steps)
+    longer = Remedy(f"Take {more:,} steps", {"steps": more}) if more > scene.steps else None
+    earlier = np.searchsorted(frame["step"], run.steps / 4)
+    if wrong := int((problem.y * run.scores(problem.X) <= 0).sum()):
+        told = f"{plural(wrong, 'point')} wrong"
+        if run.steps < _SETTLED or frame["log_loss"][-1] < frame["log_loss"][earlier] - 0.02:
+            return Verdict(
+                "on its way", told, f"It has {told}, and its loss is still falling.", longer
+            )
+        reason = (
+            f"It has {told}, and its loss no longer falls. Try a wider network or another seed."
+        )
+        return Verdict("stuck", f"stuck, {told}", reason)
+    if not (best := results.best_network(run)):
+        return Verdict(
+            "arrived", f"fits, on {plural(int(model.carrying(run.weights)), 'main neuron')}"
+        )
+    share = f"{margin[-1] / best.margin:.1%} of the best margin"
+    if margin[-1] >= _NEAR_BEST * best.margin:
+        return Verdict("arrived", share)
+    if run.steps < _SETTLED or margin[-1] - margin[earlier] > 0.02 * (best.margin - margin[-1]):
+        return Verdict("on its way", share, "It fits, and its margin is still growing.", longer)
+    reason = "It fits, but its margin no longer grows. Try a wider network or another seed."
+    return Verdict("stuck", f"stuck at {share}", reason)
 
 
 def _nearness(
@@ -103,11 +149,11 @@ def _nearness(
 ) -> tuple[Any, str, str]:
     """The rows that are near the goal, what near means, and how far off the last row is."""
     if run.problem.loss.regression:
-        apart = divide(norm(frame["weights"] - goal, 2), norm(goal, 2) or norm(run.w0, 2))
+        apart = divide(norm(frame["weights"] - goal, 2), norm(goal, 2) or norm(run.origin, 2))
         return apart <= _NEAR_FIT, "within 1%", f"{scientific(100 * apart[-1])}% off"
     degrees = np.nan_to_num(frame["angle"], nan=90.0)
     off, target = f"{degrees[-1]:.1f}° off", results.target(run)
-    if target and not run.rule.norm.smooth and degrees[-1] > NEAR_DEGREES:
+    if target and not run.norm.smooth and degrees[-1] > NEAR_DEGREES:
         return frame["margin"] >= (1 - _NEAR_MARGIN) * target.margin, "margin within 0.1%", off
     return degrees <= NEAR_DEGREES, "within 1°", off
 
@@ -116,7 +162,7 @@ def _unsolvable(results: Results) -> Verdict:
     scene, remedy = results.scene, None
     boundary = "line" if scene.data.dimension == 2 else "boundary"
     boundary = "set of boundaries" if scene.multiclass else boundary
-    if scene.regression:
+    if scene.regression or scene.network:
         reason = results.problems[0]
     elif results.intercept_helps:
         reason = f"The data is not separable by a {boundary} through the origin."
@@ -127,6 +173,8 @@ def _unsolvable(results: Results) -> Verdict:
         reason = f"The data is not separable: {overlap(results.overlapping, scene.class_names)}."
     else:
         reason = f"The data is not separable: the classes overlap, and no {boundary} divides them."
+        if scene.data.dimension == 2:
+            remedy = Remedy("Try a network", {}, "networks")
     return Verdict("no target", "no target", reason, remedy)
 
 
@@ -162,6 +210,8 @@ def _overshot(run: Run, sign: str) -> Verdict:
 def _fading(run: Run) -> str:
     """How the start's share in z falls under MD, where that is slower than the rest."""
     psi = run.potential
+    if isinstance(psi, Hyperbolic) and run.problem.loss.exponential_tail:
+        return "The hyperbolic potential forgets its early steps only like 1/log log t."
     if psi.homogeneous and psi.beta < 2 and run.problem.loss.exponential_tail:
         rate = Rate(1 - psi.beta, of_log=True)
         return f"At β = {psi.beta:g} a run forgets its start and early steps only like {rate}."
@@ -186,21 +236,21 @@ def _why_slow(results: Results, run: Run, frame: dict[str, Any]) -> tuple[str, R
     if run.status == "stopped":
         return f"{run.cause} {_fading(run)}".strip(), None
     when = f"at t = {time_label(float(run.trace.log10_step[-1]))}"
-    if not flow_obstacle(run):
+    if goes_on(run):
         if scene.log10_horizon < math.inf:
             slow = _fading(run) or "MD's steps shrink with the loss, so it turns ever more slowly."
             remedy = Remedy("Fast-forward to the limit", {"log10_horizon": math.inf})
             return f"The scene ends {when}. {slow}", remedy
         share = frame["margin"][-1] / target.margin if (target := results.target(run)) else 0
         return f"Its direction is still {when}, with {share:.4%} of the target's margin.", None
-    why = "Only MD in classification has a fast-forward."
+    why = "Here this run has no fast-forward." if loss.regression else "Only MD has a fast-forward."
     reason = flow_obstacle(run) if run.rule.has_flow and loss.decreasing else why
     reason += f" These steps end {when}."
     if 3 * run.step_size < (automatic := _automatic_step(run)):
         reason += f" They are small: the automatic η is {scientific(automatic)}."
         return reason, Remedy("Use automatic steps", {"step_size": None})
-    start = divide(norm(run.potential.mirror(run.w0), 2), norm(run.dual, 2))
-    if run.loss_rose and run.rule.norm.p > 2:
+    start = divide(norm(run.rule.potential.mirror(run.w0), 2), norm(run.dual, 2))
+    if run.loss_rose and run.norm.p > 2:
         reason += " At so large a p, small weights flip from step to step."
     elif loss.decreasing and _HEAVY_START < start < 1:
         reason += f" Its start is still {start:.0%} of its state."

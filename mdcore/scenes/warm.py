@@ -17,6 +17,7 @@ def warm_up() -> None:
             scene = plane.edit(regularization_path=True) if method.classification else equation
             simulate(scene.edit(runs=[{"method": name}]))
     simulate(equation)
+    simulate(presets.network().edit(steps=10))
     simulate(presets.three_classes().edit(runs=[{"method": m} for m in MATRICES], steps=10))
     simulate(presets.three_classes().edit(runs=[{"method": "muon", "newton_schulz": 1}], steps=10))
     descend(np.ones((800, 800)), np.ones(800), Potential(2), steps=1)  # It takes several threads.

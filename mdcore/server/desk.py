@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from mdcore.scenes import presets
 from mdcore.scenes.errors import explain
 from mdcore.server.board import PointEdit, with_points
 from mdcore.server.chores import Chore
@@ -138,6 +139,8 @@ def _edit(bench: Workbench, action: dict[str, Any]) -> None:
             bench.set_points(with_points(bench.scene, ()))
         case {"on": str(revision)} if lineage_of(revision) != bench.draft.lineage:
             raise ValueError("The scene was replaced before that edit arrived. Make it again.")
+        case {"kind": "remedy", "page": "networks"}:
+            bench.desk.bench("networks").open(presets.on_a_network(bench.scene))
         case {"kind": "remedy", "changes": dict(changes)} if changes.keys() <= _REMEDIED:
             bench.edit(**changes)
         case {"kind": "point", "on": str()}:

@@ -120,7 +120,11 @@ class LiveSimulation:
     def _follow(self) -> bool:
         """Show an equal simulation's results as they come. False if this one must compute."""
         problem = self.scene.problem
-        if problem is None or problem.X.size > _SHARED_SIZE or problem.size > _SHARED_SIZE // 25:
+        if (
+            problem is None
+            or problem.X.size > _SHARED_SIZE
+            or self.scene.dimension > _SHARED_SIZE // 25
+        ):
             return False
         key = self.scene.to_json(), self.device, *self._norms
         while True:

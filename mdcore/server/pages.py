@@ -18,7 +18,8 @@ class Page:
     first_scene: Callable[[], Scene] | None = None
     takes: Callable[[Scene], bool] = lambda scene: False
     draws_paths: bool = False  # the regularization paths
-    has_board: bool = False
+    has_board: bool = False  # for many classes
+    group: str = "Linear models"  # in the navigation
 
     @property
     def address(self) -> str:
@@ -26,7 +27,7 @@ class Page:
 
 
 def _classifies(scene: Scene) -> bool:
-    return LOSSES[scene.loss].decreasing
+    return LOSSES[scene.loss].decreasing and not scene.network
 
 
 _IN_ORDER = [
@@ -41,14 +42,27 @@ _IN_ORDER = [
         ),
         draws_paths=True,
         has_board=True,
+        group="",
     ),
-    Page("lessons", "Lessons"),
+    Page("lessons", "Lessons", group=""),
     Page("high_dimensions", "High dimensions", presets.paper_sparse, _classifies, draws_paths=True),
-    Page("regression", "Regression", presets.one_equation, lambda scene: scene.regression),
+    Page(
+        "regression",
+        "Regression",
+        presets.one_equation,
+        lambda scene: scene.regression and not scene.network,
+    ),
     Page("compare", "Compare", presets.six_optimizers, _classifies),
     Page("generalization", "Generalization"),
-    Page("deep_networks", "Deep networks"),
     Page("paper", "The paper"),
+    Page(
+        "networks",
+        "Networks",
+        presets.network,
+        lambda scene: bool(scene.network) and LOSSES[scene.loss].decreasing,
+        group="Neural networks",
+    ),
+    Page("deep_networks", "Deep networks", group="Neural networks"),
 ]
 PAGES = {page.name: page for page in _IN_ORDER}
 

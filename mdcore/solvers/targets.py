@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -10,11 +11,17 @@ from mdcore.geometry.entrywise import Entrywise
 from mdcore.geometry.norm import Norm
 from mdcore.geometry.schatten import Schatten
 from mdcore.models.model import Model
+from mdcore.models.multiclass import Multiclass
+from mdcore.models.two_layer import TwoLayer
 from mdcore.objectives.problem import Problem
 from mdcore.solvers.certificates import MaxMargin, Target
 from mdcore.solvers.many_classes import ManyClassSolver
 from mdcore.solvers.margin import MarginSolver
+from mdcore.solvers.networks import NetworkSolver
 from mdcore.solvers.regularized import least_reciprocals
+
+Solver: TypeAlias = MarginSolver | ManyClassSolver | NetworkSolver
+_SOLVERS: dict[type, type[Solver]] = {Multiclass: ManyClassSolver, TwoLayer: NetworkSolver}
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,9 @@ def max_margin(
         y: n labels, each +1 or −1. With `Multiclass` they are 0 to k − 1.
         p: A number from 1 to `math.inf`, or a `Norm`.
         model: None is `Linear()`. `Multiclass()` takes n·(k − 1) up to 10,000, or any n with k·d
-            up to 2,000. Its Schatten norms take up to 30 classes.
+            up to 2,000. Its Schatten norms take up to 30 classes. With `TwoLayer()` the
+            answer is the best network of any width, with `.scores(X)`: for p = 2, and up to 150
+            points in the plane.
         should_stop: Asked now and then. If it returns True, the solver gives up.
 
     Returns:
@@ -71,10 +80,9 @@ def max_margin(
 
 def margin_solver(
     problem: Problem, should_stop: Callable[[], bool] | None = None, use_cvxpy: bool = True
-) -> MarginSolver | ManyClassSolver:
-    return (ManyClassSolver if problem.model.classes else MarginSolver)(
-        problem, should_stop, use_cvxpy
-    )
+) -> Solver:
+    """A model with no solver of its own has that of its rows."""
+    return _SOLVERS.get(type(problem.model), MarginSolver)(problem, should_stop, use_cvxpy)
 
 
 def solve_limit(

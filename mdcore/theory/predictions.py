@@ -47,8 +47,11 @@ def _of_rule(rule: UpdateRule, loss: Loss) -> Prediction:
 
 def predict(rule: UpdateRule, problem: Problem) -> Prediction:
     """Where the rule goes on separable data."""
+    if problem.model.potential and rule.is_gradient_descent and problem.loss.exponential_tail:
+        note = "Its gradient flow is the hyperbolic mirror flow, which reaches the ℓ1 max margin."
+        return Prediction(Limit(problem.model.potential.norm), note, None, False)
     if not problem.model.has_rows:
-        return no_prediction(f"the model {problem.model!r}")
+        return no_prediction("this rule on a network")
     found = _of_rule(rule.bound(problem.shape), problem.loss)
     if problem.model.classes and found.limit and found.proved and _FAN not in found.note:
         note = f"{found.note} That is stated for two classes. {_MANY}"
@@ -61,7 +64,9 @@ def predict(rule: UpdateRule, problem: Problem) -> Prediction:
 
 def heads_for_a_fit(rule: UpdateRule, problem: Problem) -> bool:
     """Whether it ends at `closest_fit`: its steps keep z − z₀ in the span of the rows."""
-    return problem.loss.regression and problem.model.linear and rule.keeps_to_the_span
+    model = problem.model
+    mirrors = rule.is_gradient_descent if model.potential else model.linear
+    return problem.loss.regression and mirrors and rule.keeps_to_the_span
 
 
 @_of_rule.register

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mdcore.data.samplers import SHAPES
+from mdcore.data.samplers import PATTERNS, SHAPES
 from mdcore.scenes.presets import Preset
 from mdcore.scenes.sources import BOARD_LABELS, MOST_POINTS, Source
 from mdcore.server.board import with_points
@@ -43,6 +43,12 @@ _ARGUMENTS: dict[str, tuple[Any, str, dict[str, Any]]] = {
         {"step": 0.1, "format": "%g", "help": "Below zero, the classes reach into each other."},
     ),
     "shape": (select, "Shape", {"options": SHAPES, "format_func": str.capitalize}),
+    "pattern": (
+        select,
+        "Pattern",
+        {"options": PATTERNS, "format_func": lambda name: name.capitalize().replace("Xor", "XOR")},
+    ),
+    "noise": (number, "Noise", {"step": 0.05, "format": "%g"}),
     "seed": (number, "Seed", {"step": 1}),
 }
 

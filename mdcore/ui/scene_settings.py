@@ -9,6 +9,7 @@ import streamlit as st
 from mdcore._util.notation import time_label
 from mdcore.engines.devices import available_devices
 from mdcore.objectives.losses import LOSSES
+from mdcore.scenes.methods import METHODS
 from mdcore.scenes.scene import MOST_STEPS, Start
 from mdcore.scenes.sources import MOST_ON_THE_BOARD
 from mdcore.server.board import with_points
@@ -52,6 +53,10 @@ def settings(bench: Workbench) -> None:
         _steps(bench)
         if not bench.scene.regression:
             _classification_settings(bench)
+        elif any("p" not in METHODS[run.method].fields for run in bench.scene.runs):
+            _horizon(bench)
+        if bench.scene.network:
+            return
         setting(bench, toggle, "Intercept", "intercept")
         st.caption(
             "The intercept is the weight of a constant feature 1. It counts in the norm, "
@@ -60,6 +65,21 @@ def settings(bench: Workbench) -> None:
         if not bench.scene.regression:  # The Regression page has it in plain view.
             start(bench)
         _device(bench)
+
+
+def network(bench: Workbench) -> None:
+    def change(field: str, value: float) -> None:
+        bench.edit(network=vars(bench.scene.network) | {field: value})
+
+    st.subheader("Network", anchor=False, help="One hidden layer of ReLUs, with a random start.")
+    fields = {"width": ("Width", 1), "scale": ("Start's scale", 0.1), "seed": ("Seed", 1)}
+    with row(wrap=False, gap="xsmall"):
+        for field, (label, step) in fields.items():
+            key, value = bench.key(f"network.{field}"), getattr(bench.scene.network, field)
+            look = (
+                {"step": step, "format": "%g", "width": 90} if field == "scale" else {"step": step}
+            )
+            editing(bench, number, label, key, value, partial(change, field), **look)
 
 
 def _classes(bench: Workbench) -> None:
@@ -79,7 +99,8 @@ def _classes(bench: Workbench) -> None:
 
 
 def _classification_settings(bench: Workbench) -> None:
-    _horizon(bench)
+    if not bench.scene.network:
+        _horizon(bench)
     losses = [name for name, loss in LOSSES.items() if loss.decreasing]
     about = "Under the polynomial tail 1/(1 + m) the limit is not the max margin (Theorem 13)."
     setting(bench, select, "Loss", "loss", options=losses, format_func=str.capitalize, help=about)
@@ -88,7 +109,7 @@ def _classification_settings(bench: Workbench) -> None:
         setting(bench, toggle, "Regularization path", "regularization_path", help=about)
     about = "N-MD's step is η/√(1 + λt). MD ignores λ."
     setting(bench, number, "Decay λ", "decay", step=0.1, format="%g", help=about)
-    if bench.scene.multiclass:
+    if bench.scene.multiclass or bench.scene.network:
         return
     about = "N-MD first takes MD steps until the loss is at most 1/(2n)."
     setting(bench, toggle, "Warm start for N-MD", "warm_start", help=about)

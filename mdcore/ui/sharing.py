@@ -132,8 +132,9 @@ def _downloads(bench: Workbench) -> None:
         "Scene (JSON)": (SCENE_FILE, "application/json", lambda: bench.scene.to_json()),
         "History (CSV)": history(True),
     }
-    if bench.scene.dimension > 3:
+    if bench.scene.dimension > 3 or bench.scene.network:
         files["History without weights (CSV)"] = history(False)
+    if bench.scene.dimension > 3:
         files["All features, ranked (CSV)"] = FILE, "text/csv", lambda: ranked_csv(results())
     files["Python snippet"] = "mirror_lab.py", "text/x-python", lambda: snippet(results())
     with menu.container(width=280):

@@ -1,7 +1,7 @@
 """The dialog that turns a person's file into a scene's data, and the line that names it after."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -39,6 +39,7 @@ class Needs:
     most_classes: int = MOST_CLASSES
     all_classes: bool = False  # whether it starts with them all
     intercept: bool | None = None  # None: the dialog offers it, and scaling too
+    network: bool = False  # It has its own intercept, and fits any table.
     check: Callable[[reader.Table], object] = lambda table: None
 
 
@@ -59,8 +60,9 @@ def upload(bench: Workbench, *, features: int | None = None) -> None:
                 anew["loss"] = "logistic"
             bench.replace(scene.edit(data=from_table(table), **anew), origin=origin)
 
-    most = MOST_ON_THE_BOARD if features else MOST_CLASSES
-    table_dialog(take, Needs(features, bench.scene.regression, most, bench.scene.multiclass))
+    most = 2 if bench.scene.network else MOST_ON_THE_BOARD if features else MOST_CLASSES
+    needs = Needs(features, bench.scene.regression, most, bench.scene.multiclass)
+    table_dialog(take, replace(needs, network=bool(bench.scene.network)))
 
 
 def table_in_use(bench: Workbench) -> None:
@@ -150,8 +152,9 @@ def _choose(needs: Needs) -> tuple[reader.Table, Origin, bool] | None:
         with st.container(horizontal=True, vertical_alignment="center"):
             press = partial(tab.current().memory.update, {_USE: True})
             st.button("Use this table", type="primary", on_click=press)
-            with st.container(width=520):
-                _outlook(table, intercept, (key, choices))
+            if not needs.network:
+                with st.container(width=520):
+                    _outlook(table, intercept, (key, choices))
     _list(origin.notes)
     _preview(table)
     return table, origin, intercept
@@ -179,7 +182,9 @@ def _label(
             names = [*roles.class_counts(sheet, column, named=MISSING)]
         most = needs.most_classes
         many = f"All {len(names)} classes" if len(names) <= most else f"Up to {most} classes"
-        if len(names) > 2 and st.toggle(many, needs.all_classes, key=f"{key}.{label}.many"):
+        if min(len(names), most) > 2 and st.toggle(
+            many, needs.all_classes, key=f"{key}.{label}.many"
+        ):
             classes = names
             if len(names) > most:
                 look: dict[str, Any] = {"max_selections": most, "key": f"{key}.{label}.some"}
@@ -225,7 +230,8 @@ def _preprocessing(needs: Needs) -> tuple[str, bool]:
             format_func=SCALINGS.__getitem__,
             help="Scaling changes the target, and can make the runs far faster.",
         )
-        return scaling, st.toggle("Add an intercept", help="It counts in the norm.")
+        about = "It counts in the norm."
+        return scaling, not needs.network and st.toggle("Add an intercept", help=about)
 
 
 def _outlook(table: reader.Table, intercept: bool, inputs: object) -> None:

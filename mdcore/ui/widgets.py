@@ -34,6 +34,7 @@ def _indexed(widget: Widget) -> Widget:
 
 
 number, toggle, slider = (_with(w, "value") for w in (st.number_input, st.toggle, st.slider))
+ladder = _with(st.select_slider, "value")
 segments, pills = _with(st.segmented_control, "default"), _with(st.pills, "default")
 select, radio = _indexed(st.selectbox), _indexed(st.radio)
 

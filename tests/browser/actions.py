@@ -7,12 +7,12 @@ from urllib.parse import parse_qs, urlparse
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-from benchmarks.harness import new_results, point_on_board, settle
+from benchmarks.harness import go, new_results, point_on_board, settle
 from mdcore.scenes import links
 from mdcore.server.tasks import FAILED
 from tests.waiting import until
 
-__all__ = ["expect", "new_results", "point_on_board", "settle"]
+__all__ = ["expect", "go", "new_results", "point_on_board", "settle"]
 expect.set_options(timeout=30_000)
 
 

@@ -22,6 +22,7 @@ from tests.browser.actions import (
     column,
     failures,
     give_table,
+    go,
     names,
     number,
     press,
@@ -337,7 +338,7 @@ class Monkey:
     def turn_page(self):
         self.path = self.chance.choice([p for p in ("", "", *PAGES, "lessons") if p != self.path])
         title, heading = PAGES[self.path][:2] if self.path in PAGES else ("Lessons", " of 14")
-        self.page.get_by_role("link", name=title).click()
+        go(self.page, title)
         self.page.get_by_text(heading).first.wait_for()
         self.sees = False
 

@@ -16,6 +16,7 @@ from tests.browser.actions import (
     enter,
     expect,
     give_table,
+    go,
     link_to,
     names,
     new_results,
@@ -28,10 +29,6 @@ from tests.browser.actions import (
 )
 
 SAMPLE = Path(__file__).parents[1] / "samples/browser-v1.json"
-
-
-def go(page, title):
-    page.get_by_role("link", name=title).click()
 
 
 def draw(page):

@@ -12,6 +12,7 @@ from tests.browser.actions import (
     downloaded,
     enter,
     expect,
+    go,
     link_to,
     new_results,
     numbers,
@@ -63,9 +64,9 @@ def test_samplers_and_devices(visit):
 
 def test_each_page_keeps_its_scene(visit):
     page = visit(link_to(presets.single_point()))
-    page.get_by_role("link", name="Regression").click()
+    go(page, "Regression")
     expect(page.locator("[data-panel=distance]")).to_be_visible()
-    page.get_by_role("link", name="Playground").click()
+    go(page, "Playground")
     expect(page.locator("[data-panel=board] .ml-surface [data-class]")).to_have_count(1)
     assert scene_of(page) == presets.single_point()
     expect(visit(link_to(presets.teacher(3))).get_by_role("alert")).to_contain_text(

@@ -49,7 +49,7 @@ EVERY_POTENTIAL = [
     *(Potential(1.5), Potential(3, 2), Potential(ELLIPSE.norm, 3), ELLIPSE),
     *(Hyperbolic(0.3), Cosh(), ExponentiatedGradient(), cubic),
 ]
-EVERY_MODEL = [Linear(), Product(), mdcore.Multiclass(2)]
+EVERY_MODEL = [Linear(), Product(), mdcore.Multiclass(2), mdcore.TwoLayer(20), mdcore.Diagonal()]
 EVERY_RULE = [
     *(Rule(Potential(3)), Rule(Potential(1.5, 2), "nmd"), Rule(Hyperbolic())),
     *(
@@ -162,13 +162,15 @@ def test_a_potential_has_an_inverse_and_md_ends_at_its_closest_fit(psi):
 @each("model", EVERY_MODEL)
 def test_a_models_pullback_is_its_gradient_and_every_rule_trains_it(model):
     y = Y.clip(min=0) if model.classes else Y
-    problem, theta = Problem(X, y, model=model), np.resize(VECTORS, len(model.start(6)))
+    problem, theta = Problem(X, y, "logistic", model=model), np.resize(VECTORS, len(model.start(6)))
     pulls = np.resize(VECTORS[5:], model.scores(theta, X).shape)
     expected = slopes(lambda theta: (pulls * model.scores(theta, X)).sum(), theta)
     assert model.pullback(theta, X, pulls) == pytest.approx(expected, abs=1e-7)
     assert model.scores(2 * theta, X) == pytest.approx(2**model.degree * model.scores(theta, X))
-    run = descend(X, y, Potential(2), "nmd", step_size=0.01, steps=1, w0=theta, model=model)
-    gradient = slopes(lambda theta: problem.measure(theta[None])[0][0], theta)
+    run = descend(
+        X, y, Potential(2), loss="logistic", step_size=0.01, steps=1, w0=theta, model=model
+    )
+    gradient = slopes(lambda theta: np.exp(problem.measure(theta[None])[0][0]), theta)
     assert run.weights == pytest.approx(model.weights(theta - 0.01 * gradient))
     for rule in EVERY_RULE:
         run = descend(X, y, rule, step_size=0.05, steps=1500, model=model)

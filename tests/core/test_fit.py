@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from mdcore import NoExactFitError, Potential, closest_fit, descend, fast_forward
+from mdcore import NoExactFitError, Potential, closest_fit, descend
 from mdcore.data import samplers
 from mdcore.geometry.entropy import ExponentiatedGradient
 from mdcore.geometry.hyperbolic import Hyperbolic
@@ -72,8 +72,6 @@ def test_what_regression_lacks_is_explained():
     run = descend(X.T, W0, Potential(2), loss="square", steps=100_000)
     assert run.history.bregman.isna().all()
     assert distance(run.weights, np.linalg.lstsq(X.T, W0)[0]) < 1e-9
-    with pytest.raises(ValueError, match="no fast-forward"):
-        fast_forward(run)
     with pytest.raises(ValueError, match="N-MD divides by the loss"):
         descend(X, Y, Potential(2), "nmd", "square")
     assert descend(X, Y, Potential(2), loss="square", step_size=10).status == "diverged"

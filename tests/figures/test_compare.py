@@ -40,7 +40,7 @@ def test_every_method_draws_links_and_gives_a_snippet(method, loss):
     said = any("no target is drawn" in message["text"] for message in drawn["messages"])
     assert has_target != said and not results.problems
     overlaid = any("regularization" in shape["tip"] for shape in pictures[1]["shapes"])
-    assert overlaid == (has_target and run.rule.norm.smooth)
+    assert overlaid == (has_target and run.norm.smooth)
     assert len(compare.matrix(results)["rows"]) == 1 and len(results.history()) == len(run.path)
     namespace = {}
     exec(snippet(results), namespace)

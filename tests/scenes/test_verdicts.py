@@ -59,7 +59,11 @@ def test_the_remedy_brings_the_run_to_its_target(changes, kind, words, label):
 def test_an_intercept_is_offered_only_where_it_helps():
     crossed = Points(points=((1, 1, 1), (-1, -1, 1), (1, -1, -1), (-1, 1, -1)))
     verdict = judged(presets.opening().edit(data=crossed))
-    assert (verdict.kind, "overlap" in verdict.reason, verdict.remedy) == ("no target", True, None)
+    assert (verdict.kind, "overlap" in verdict.reason, verdict.remedy.label) == (
+        "no target",
+        True,
+        "Try a network",
+    )
 
 
 @pytest.mark.parametrize(

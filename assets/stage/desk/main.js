@@ -16,6 +16,7 @@ import { Store } from "./storage.js";
  * @property {(action: { kind: string, [field: string]: unknown }) => number} act
  * @property {(action: { kind: string, [field: string]: unknown }) => void} hint
  * @property {(text: string) => void} warn
+ * @property {(page: string) => void} turnTo
  * @property {(name: string) => unknown} recall
  * @property {(name: string, value: unknown) => void} remember
  * @typedef {object} View
@@ -44,7 +45,8 @@ const store = new Store({ base, frame, apart: Boolean(frame) || inOtherView() },
   warned = true;
 });
 const link = new Link(new URL("../desk", folder.href.replace(/^http/, "ws")), folder.pathname.split("/").at(-2) ?? "", store, hear);
-const bridge = new Bridge(new Address(base, store), link, store);
+const address = new Address(base, store);
+const bridge = new Bridge(address, link, store);
 /** @type {Map<string, Slot>} */
 const slots = new Map();
 const furnished = new WeakSet();
@@ -144,6 +146,7 @@ function portOf(name) {
     },
     hint: (action) => link.hint({ ...action, view: name }),
     warn: (text) => notices.show(text, "warning"),
+    turnTo: (page) => address.turnTo(page),
     recall: (field) => kept[field],
     remember(field, value) {
       kept[field] = value;

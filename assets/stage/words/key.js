@@ -24,11 +24,14 @@ export const strokeSign = (stroke, dash = []) => svg("path", { d: "M-12 0H12", s
  * @returns {Entry[]}
  */
 export function lineEntries(specs, lead, leadName, ink) {
-  const lines = specs.filter(({ kind }) => kind === "line" || kind === "regions");
+  const lines = specs.filter(({ kind }) => ["line", "regions", "network"].includes(kind));
+  const curved = lines.some(({ kind, rows }) => kind === "network" && rows);
   const [band, rings] = ["band", "rings"].map((wanted) => specs.find(({ kind, run, solo }) => kind === wanted && solo && run === lead));
   return [
     ...(lines.some(({ rows }) => rows) ? [{ sign: strokeSign(ink), name: "boundary now" }] : []),
-    ...(lines.some(({ dash }) => dash.length) ? [{ sign: strokeSign(ink, [1]), name: "its target" }] : []),
+    ...(lines.some(({ dash }) => dash.length) ? [{ sign: strokeSign(ink, [1]), name: curved ? "best at p = 2" : "its target" }] : []),
+    ...(curved ? [{ sign: svg("path", { d: "M-12 0H12", stroke: "#8a8f9c" }), name: `kinks of ${leadName}` }] : []),
+    ...(specs.some(({ kind }) => kind === "dots") ? [{ sign: svg("circle", { r: 2, fill: ink }), name: "held out" }] : []),
     ...(band ? [{ sign: svg("path", { d: "M-12 -6h24v12h-24z", fill: band.color, "fill-opacity": 0.25 }), name: `margin of ${leadName}` }] : []),
     ...(rings ? [{ sign: svg("circle", { r: 6, fill: "none", stroke: rings.color, "stroke-width": 1.5 }), name: band ? "support points" : `support points of ${leadName}` }] : []),
   ];

@@ -3,7 +3,10 @@
 import { html } from "../dom.js";
 import { typeset } from "./typeset.js";
 
-/** @typedef {{ level: "warning" | "hint", text: string, forAll?: boolean, remedy: { label: string, changes: object } | null }} Message */
+/**
+ * @typedef {{ label: string, changes: object, page: string }} Remedy
+ * @typedef {{ level: "warning" | "hint", text: string, forAll?: boolean, remedy: Remedy | null }} Message
+ */
 
 export class Messages {
   /** One that is about all runs alike takes the place of their cards. */
@@ -14,7 +17,7 @@ export class Messages {
   #shown = "";
   #apply;
 
-  /** @param {(changes: object) => void} apply */
+  /** @param {(remedy: Remedy) => void} apply */
   constructor(apply) {
     this.#apply = apply;
   }
@@ -29,7 +32,7 @@ export class Messages {
 
   /** @param {Message} message */
   #line({ level, text, remedy }) {
-    const offer = remedy ? [html("button", { type: "button", onclick: () => this.#apply(remedy.changes) }, ...typeset(remedy.label))] : [];
+    const offer = remedy ? [html("button", { type: "button", onclick: () => this.#apply(remedy) }, ...typeset(remedy.label))] : [];
     return html("p", { class: `ml-${level}` }, html("span", {}, ...typeset(text)), ...offer);
   }
 }
