@@ -5,6 +5,7 @@ from benchmarks import (
     devices,
     flow,
     limit,
+    live_class,
     networks,
     optimizer,
     peer,
@@ -24,6 +25,7 @@ for benchmark in (
     optimizer,
     browser,
     classroom,
+    live_class,
 ):
     print(f"\n{benchmark.__name__}: {benchmark.__doc__}\n")
     benchmark.main()

@@ -48,7 +48,7 @@ def room(released: bool = False) -> Iterator[Room]:
         yield Room(baseline.RELEASE if released else "now", address, clients.Student)
 
 
-def _megabytes() -> float:
+def megabytes() -> float:
     """Of the server and the processes that it started, with shared pages counted once."""
     total = 0
     for process in psutil.Process().children(recursive=True):
@@ -90,7 +90,7 @@ async def lecture(
     await asyncio.wait([attending, everyone_in], return_when=asyncio.FIRST_COMPLETED)
     begun, cpu = time.monotonic(), _cpu_seconds()
     while not attending.done():
-        memory.append(await asyncio.to_thread(_megabytes))
+        memory.append(await asyncio.to_thread(megabytes))
         await asyncio.wait([attending], timeout=5)
     everyone, cores = attending.result(), (_cpu_seconds() - cpu) / (time.monotonic() - begun)
     median, late = np.percentile(waits, [50, 95])
@@ -119,8 +119,8 @@ def _most_students(released: bool, guess: int) -> int:
 
     def holds(students: int) -> bool:
         with room(released) as fresh:
-            late, megabytes = asyncio.run(lecture(fresh, students, 10, 40))
-        return late < 1 and megabytes < 1000
+            late, most = asyncio.run(lecture(fresh, students, 10, 40))
+        return late < 1 and most < 1000
 
     students, rising = guess, holds(guess)
     while holds(other := round(students * (1.1 if rising else 1 / 1.1))) == rising:

@@ -1,7 +1,5 @@
 import streamlit as st
 
-from mdcore.figures.compare import NORMS
-from mdcore.figures.pages import comparison
 from mdcore.scenes import presets
 from mdcore.scenes.sources import SparseSample, TeacherSample
 from mdcore.ui import data_controls, run_controls, scene_settings, sharing
@@ -29,4 +27,4 @@ sharing.header(
     "All start at one point, but each heads for a margin of its own, at its own speed. "
     "**Press play**, and watch the race.",
 )
-stage(bench, comparison, NORMS)
+stage(bench)

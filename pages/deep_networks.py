@@ -5,8 +5,8 @@ import streamlit as st
 from mdcore.server.jobs_feed import JobsFeed, job_queue
 from mdcore.ui import address, stage, tab
 from mdcore.ui.deep.results import show_results
-from mdcore.ui.deep.signing import sign_in, sign_out
 from mdcore.ui.deep.submit import new_jobs
+from mdcore.ui.signing import sign_in, sign_out
 from mdcore.ui.widgets import tabs
 
 address.follow(tab="Results")

@@ -1,9 +1,7 @@
 import streamlit as st
 
-from mdcore.figures.pages import high_dimensions
 from mdcore.scenes import presets
 from mdcore.scenes.sources import Digits, SparseSample, TeacherSample, has_digits
-from mdcore.solvers.rescaled import NORMS
 from mdcore.ui import data_controls, run_controls, scene_settings, sharing
 from mdcore.ui.stage import stage
 from mdcore.ui.upload import upload
@@ -31,4 +29,4 @@ sharing.header(
     "With more features than points, countless classifiers fit. Small p picks one with few large "
     "weights, and large p one with equal weights. **Press play**, and watch the bars.",
 )
-stage(bench, high_dimensions, NORMS)
+stage(bench)

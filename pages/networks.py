@@ -1,6 +1,5 @@
 import streamlit as st
 
-from mdcore.figures.networks import networks
 from mdcore.scenes import presets
 from mdcore.scenes.sources import Pattern
 from mdcore.ui import data_controls, run_controls, scene_settings, sharing
@@ -15,6 +14,7 @@ with st.sidebar:
     upload(bench, features=2)
     data_controls.samplers(bench, {"Pattern": Pattern()})
     data_controls.points_table(bench)
+    st.subheader("Network", anchor=False, help="One hidden layer of ReLUs, with a random start.")
     scene_settings.network(bench)
     run_controls.runs(bench)
     scene_settings.settings(bench)
@@ -26,4 +26,4 @@ sharing.header(
     "which has the best possible margin. A small p keeps only a few neurons. "
     "**Press play**, then draw.",
 )
-stage(bench, networks)
+stage(bench)

@@ -1,6 +1,5 @@
 import streamlit as st
 
-from mdcore.figures.pages import playground
 from mdcore.scenes import presets
 from mdcore.scenes.sources import PlaneSample
 from mdcore.ui import data_controls, run_controls, scene_settings, sharing
@@ -25,4 +24,4 @@ sharing.header(
     "them, by |w₁|ᵖ + |w₂|ᵖ + … (its card shows that unit ball), and so turns towards its own "
     "dashed target. **Press play**, then drag a point.",
 )
-stage(bench, playground)
+stage(bench)

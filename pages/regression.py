@@ -1,6 +1,5 @@
 import streamlit as st
 
-from mdcore.figures.regression import regression
 from mdcore.scenes import presets
 from mdcore.scenes.sources import TeacherSample
 from mdcore.ui import data_controls, regression_tabs, run_controls, scene_settings, sharing
@@ -30,7 +29,7 @@ square, starts, hinge = tabs("regression.tab", regression_tabs.TABS)
 if square.open:
     with square:
         st.markdown("**Change the start** in the sidebar, and the targets move.")
-        stage(bench, regression)
+        stage(bench)
 if starts.open:
     with starts:
         regression_tabs.several_starts(bench)

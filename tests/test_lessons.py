@@ -7,10 +7,13 @@ import pytest
 from tests.needs import needs
 
 needs("pydantic")
-from mdcore import simulate
+from mdcore import max_margin, simulate
+from mdcore._util.paths import ASSETS
 from mdcore.lessons import explanation, facts
 from mdcore.lessons.course import course, read_lesson
-from mdcore.lessons.panels import PANELS, lesson_stage
+from mdcore.lessons.homework import read_number
+from mdcore.lessons.html import as_html
+from mdcore.lessons.panels import LessonStage, panels_of
 from mdcore.scenes import presets
 from mdcore.scenes.sources import Points
 from mdcore.scenes.verdicts import verdicts
@@ -26,12 +29,31 @@ def figures_of(name, step, text, **changes):
     return [float(number) for number in re.findall(r"-?\d+\.?\d*", filled)]
 
 
-def test_the_course_takes_fifty_minutes_and_every_number_is_filled_in():
+def test_the_course_takes_fifty_and_forty_minutes_and_has_no_fault(mdcore):
     lessons, problems = course()
-    assert (len(lessons), sum(one.minutes for one in lessons.values()), problems) == (8, 50, [])
-    for step in (step for lesson in lessons.values() for step in lesson.steps):
-        filled = explanation.write(step.explanation, step.scene and simulate(step.scene))
-        assert not re.search(r"\{\{|\(none\)|nan", filled)
+    minutes = [lesson.minutes or 0 for lesson in lessons.values()]
+    assert (sum(minutes[:8]), sum(minutes[8:]), problems) == (50, 40, [])
+    status, out, _ = mdcore("lessons", "check", ASSETS / "lessons", "--json")
+    assert (status, json.loads(out)["ok"], len(json.loads(out)["faults"])) == (0, True, 14)
+
+
+def test_the_runs_bear_out_the_answers_of_the_second_part():
+    here, there = (
+        figures_of("the-start", 0, "{{target 2}}", start={"weights": w}) for w in ((0, 0), (1, 0))
+    )
+    assert (here, there) == ([0.6, 1.2], [1.4, 0.8])
+    for name, step, smaller, larger, factor in (
+        ("adam", 0, "heaviest 2", "heaviest 1", 2),
+        ("adam", 1, "share 2", "share 1", 1.1),
+        ("muon", 1, "share 2", "share 1", 1.03),
+        ("diagonal-networks", 0, "carrying 1 at end", "carrying 2 at end", 5),
+        ("diagonal-networks", 1, "distance 1 at end", "distance 2 at end", 100),
+        ("two-layers", 1, "neurons 1", "neurons 2", 5),
+    ):
+        low, high = figures_of(name, step, "{{" + smaller + "}} {{" + larger + "}}")
+        assert factor * low < high
+    assert figures_of("two-layers", 0, "{{share}}")[0] > 99
+    assert figures_of("two-layers", 2, "{{wrong}}")[0] > 0
 
 
 def test_the_runs_bear_out_the_answers():
@@ -73,6 +95,10 @@ def settings_of(control, scene):
     starts = [{"weights": w} for w in ((), (-2, -2), (-2, 1), (1e4, 0), (-30, -30), (1e12, 1e12))]
     return {
         "line": [{}],
+        "alpha": [{"runs": [runs[0] | {"alpha": a}, *runs[1:]]} for a in (1e-5, 10)],
+        "network": [
+            {"network": n} for n in ({"width": 1}, {"width": 4, "seed": 3}, {"scale": 1000})
+        ],
         "points": [{"data": Points(points=points)} for points in boards],
         "start": [{"start": start} for start in (*starts, {"seed": 1, "scale": 1e6})],
         "step_size": [{"step_size": eta} for eta in (None, 1e-12, 1e-3, 0.01, 1, 30, 1e4, 1e200)],
@@ -98,7 +124,7 @@ def test_a_lesson_is_true_over_the_range_of_its_controls(name, k):
         assert not re.search(r"\{\{|\(none\)|\bnan\b|\binf\b|\de[-+]\d|10\^\(|intercept", text), (
             text
         )
-        assert json.dumps(lesson_stage(results, step.show, True), allow_nan=False)
+        assert json.dumps(LessonStage(step.show, True)(results), allow_nan=False)
         if re.search(r"run ends|runs end|grows for ever|To come within", text):
             assert kinds == {"arrived"}, text
         if "N-MD is ahead" in text or "not ahead" in text or "no nearer" in text:
@@ -135,8 +161,8 @@ def test_a_lesson_of_version_2_has_conditions():
 @pytest.mark.parametrize("points", [((1, 2, 1),), ((1, 1, 1), (1, 1, -1)), ()])
 def test_every_panel_and_number_survives_a_students_edit(points):
     results = simulate(presets.opening().edit(data=Points(points=points)))
-    for name in PANELS:
-        assert lesson_stage(results, [name], True)["panels"]
+    for name in panels_of(results.scene):
+        assert LessonStage((name,), True)(results)["panels"]
     filled = {name: facts.fill("{{" + name + " at end}}", results) for name in facts.OF_A_RUN}
     assert (filled["best"] == "(none)") == (len(points) != 1)
 
@@ -148,7 +174,7 @@ def test_a_lecturers_folder_of_version_1_joins_the_course(tmp_path, monkeypatch)
     assert facts.fill(step.explanation, simulate(step.scene)).startswith("At p = 1.1 it is 1.500")
     (tmp_path / "own/9-own.md").write_bytes(TEXT.replace("\n", "\r\n").upper().encode("utf-16"))
     lessons, (problem,) = course()
-    assert len(lessons) == 8 and problem.startswith("9-own.md: ")
+    assert len(lessons) == 14 and problem.startswith("9-own.md: ")
 
 
 def test_a_lesson_as_windows_saves_it(tmp_path):
@@ -161,7 +187,7 @@ def test_a_lesson_as_windows_saves_it(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 3", "Upgrade"),
+        ("version = 1", "version = 4", "Upgrade"),
         ("At p =", "{{when sunny}} At p =", "needs one of arrived"),
         ("At p =", "{{when arrived 7}} At p =", "a run that the scene does not have"),
         ("At p =", "{{when start < off}} At p =", "or two numbers"),
@@ -174,6 +200,11 @@ def test_a_lesson_as_windows_saves_it(tmp_path):
         ("{{best 1}}", "{{best 7}}", "a run that the scene does not have"),
         ("{{best 1}}", "{{worst}}", "with one of p, beta"),
         ("# My lesson", "", "one '# Title'"),
+        ('["p"]\n```', '["p"]', "settings that begin on line 11 need a last line"),
+        ('.json"\n```', '.json"', "settings that begin on line 3 need a last line"),
+        ('["p"]', "[p]", "line 13, column"),
+        pytest.param("At p =", "x" * 10**6, "up to 1 MB", id="large"),
+        pytest.param("# My lesson", "# A" + "\n## b" * 200, "up to 200 steps", id="long"),
     ],
 )
 def test_a_faulty_lesson_is_explained(tmp_path, old, new, message):
@@ -181,3 +212,86 @@ def test_a_faulty_lesson_is_explained(tmp_path, old, new, message):
     (folder / "9-own.md").write_text(TEXT.replace(old, new), "utf-8")
     with pytest.raises(ValueError, match=f"^9-own.md.*{message}"):
         read_lesson(folder / "9-own.md")
+
+
+def own_lesson(tmp_path, old, new):
+    folder = shutil.copytree(SAMPLE, tmp_path / "own")
+    (folder / "9-own.md").write_text(TEXT.replace(old, new), "utf-8")
+    return folder / "9-own.md"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown", "warning"),
+    [
+        ("{{best 1}}", "{{Best 1}}", "it is 1.500", None),
+        ("{{best 1}}", "{{best 1}", "it is 1.500", "Add the brace"),
+        ("{{best 1}}", "{best 1}}", "it is 1.500", "Add the brace"),
+        ("{{best 1}}", "{{Bset 1}}", "it is …", "is no placeholder"),
+        ("{{best 1}}", "{{norm 1 at 1e200}}", "it is (none)", "the run has no {{norm 1 at 1e200}}"),
+        ("{{best 1}}", "{{norm 1 at 1e999}}", "it is (none)", "the run has no"),
+        ("### Predict", "So {{best 1}}.\n### Predict", "So ….", "only an explanation"),
+        ("Yes", "{{p}}", "…", "only an explanation"),
+        ("### Predict", "$x^{\\frac{1}{p}}$\n### Predict", "{1}{p}}$", None),
+    ],
+)
+def test_no_placeholder_reaches_students_raw_or_wrong(tmp_path, mdcore, old, new, shown, warning):
+    path = own_lesson(tmp_path, old, new)
+    (step,) = read_lesson(path).steps
+    text = " ".join([step.text, *step.options, facts.fill(step.explanation, simulate(step.scene))])
+    assert shown in text and "{{" not in text
+    status, out, _ = mdcore("lessons", "check", path.parent)
+    assert status == bool(warning) and (warning or "no faults") in out
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [presets.three_classes(), presets.one_equation(), presets.network().edit(steps=100)],
+    ids=["many classes", "regression", "network"],
+)
+def test_every_kind_of_scene_has_panels_and_numbers(scene):
+    results = simulate(scene, norms=(1, 2))
+    for name in panels_of(scene):
+        assert json.dumps(LessonStage((name,))(results)["panels"][0], allow_nan=False)
+    for name in facts.OF_A_RUN:
+        assert "nan" not in facts.fill("{{" + name + "}}", results)
+
+
+def test_homework_of_version_3_differs_by_seed_and_is_scored():
+    lesson = read_lesson(SAMPLES / "lesson-v3/9-own.md")
+    (question,) = lesson.homework
+    assert len(lesson.steps) == 1 and not lesson.warnings
+    scenes = [question.scene_for(seed) for seed in (1, 2)]
+    expected = [max_margin(*scene.data.arrays(), 1.1).margin for scene in scenes]
+    assert [question.expected(seed) for seed in (1, 2)] == pytest.approx(expected)
+    assert abs(expected[0] - expected[1]) > question.tolerance
+    assert [question.score(given, 2.0) for given in (2.01, 1.989, None)] == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"best 1"', '"target 1"', "must name one number"),
+        ('"best 1"', '"best 9"', "a run that the scene does not have"),
+        ("tolerance = 0.01", "", "needs the settings"),
+        ("own-points", "one-equation", "a scene with a seed"),
+    ],
+)
+def test_faulty_homework_is_explained(tmp_path, old, new, message):
+    path = shutil.copytree(SAMPLES / "lesson-v3", tmp_path / "own") / "9-own.md"
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(ValueError, match=f"step 2: .*{message}"):
+        read_lesson(path)
+
+
+def test_numbers_as_students_type_them():
+    typed = [" 0.25", "0,25", "−1e-3", "12 %", "3.5°", "0,125", ""]
+    assert [*map(read_number, typed)] == [0.25, 0.25, -0.001, 12, 3.5, 0.125, None]
+    for text in ("1,581", "nan", "1/2", "1e999"):
+        with pytest.raises(ValueError, match=text):
+            read_number(text)
+
+
+def test_markup_in_a_lesson_stays_text_on_the_page_of_a_class():
+    page = as_html("<img src=x> $\\text{<img src=x>} a<b$ $\\frac{$ [a](javascript:b) **c**")
+    assert "<img" not in page and "href" not in page
+    assert "<math" in page and "<code>" in page and "<strong>c" in page

@@ -6,6 +6,7 @@ import { Undo } from "./desk/undo.js";
 import { button, html, lastAtMost, legend, say, swatch } from "./dom.js";
 import { Plane } from "./plane.js";
 import { Player } from "./player.js";
+import { fitWindow } from "./plot/fit.js";
 import { Pictures } from "./plot/pictures.js";
 import { Table } from "./table.js";
 import { Cards } from "./words/cards.js";
@@ -47,6 +48,8 @@ export class Stage {
     this.figures = html("div", { class: "ml-figures", hidden: "" }, this.top, html("div", { class: "ml-verdicts" }, this.cards.element, this.messages.forAll), this.key, this.pictures, this.messages.warnings, this.messages.hints, this.grid, this.notes);
     this.element = html("div", { class: "ml-part ml-stage" }, this.error, this.loading, this.figures, this.work);
     document.addEventListener("keydown", this.onKey);
+    this.observer = new ResizeObserver(() => this.theme?.scale > 1 && this.data?.lesson && requestAnimationFrame(() => fitWindow(this.element)));
+    this.observer.observe(this.element);
   }
 
   // A presenter needs no focus: Space plays, and the arrows or a clicker step, if no lesson does.
@@ -182,6 +185,7 @@ export class Stage {
 
   remove() {
     document.removeEventListener("keydown", this.onKey);
+    this.observer.disconnect();
     this.player.pause();
     this.arrange([]);
   }

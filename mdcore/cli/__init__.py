@@ -10,6 +10,7 @@ from mdcore.cli.check import check
 from mdcore.cli.data import data
 from mdcore.cli.generalize import generalize
 from mdcore.cli.jobs import jobs
+from mdcore.cli.lessons import lessons
 from mdcore.cli.reproduce import reproduce
 from mdcore.cli.run import run
 from mdcore.cli.serve import health, serve
@@ -32,6 +33,7 @@ app.command()(worker)
 app.command()(check)
 app.add_typer(data, name="data")
 app.add_typer(jobs, name="jobs")
+app.add_typer(lessons, name="lessons")
 
 
 def main() -> None:

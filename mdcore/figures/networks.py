@@ -23,6 +23,10 @@ _LANE = 120  # A lane's height, where its largest bar has 100.
 
 
 def networks(results: Results) -> Stage:
+    return stage(results, panels(results))
+
+
+def panels(results: Results) -> list[Panel]:
     model, curves = results.scene.model, Curves(results)
     assert isinstance(model, TwoLayer)
     paths = [unit(frame["weights"], math.inf) for frame in results.frames]
@@ -33,8 +37,8 @@ def networks(results: Results) -> Stage:
         reading = "On the small held-out points, which no run trains on."
         charts.insert(1, curves.chart("test", "Test error", reading, Axis("wrong, %"), lines))
     pictures = [_board(results, model, paths), _neurons(results, model, paths)]
-    panels = [*pictures, _readings(results, model, errors), _histograms(results, paths)]
-    return stage(results, [*panels, *map(chart_panel, charts)])
+    below = [_readings(results, model, errors), _histograms(results, paths)]
+    return [*pictures, *below, *map(chart_panel, charts)]
 
 
 def _packed(model: TwoLayer, theta: Array, digits: int) -> Any:
@@ -88,7 +92,7 @@ def _neurons(results: Results, model: TwoLayer, paths: list[Array]) -> Panel:
 def _histograms(results: Results, paths: list[Array]) -> Panel:
     bins = [(np.abs(path) * _BINS).astype(int).clip(max=_BINS - 1) for path in paths]
     counts = [np.array([np.bincount(row, minlength=_BINS) for row in rows]) for rows in bins]
-    panel = _lanes("histograms", results, counts, _BINS)
+    panel = _lanes("sizes", results, counts, _BINS)
     ticks = [(0.5 + _BINS * share, f"{share:g}") for share in (0, 0.5, 1)]
     return panel | {
         "title": "Histogram of |w|",

@@ -22,6 +22,10 @@ _ROUNDING = 1e-14
 
 
 def regression(results: Results) -> Stage:
+    return stage(results, panels(results))
+
+
+def panels(results: Results) -> list[Panel]:
     curves = Curves(results)
     apart, divergences, losses, rows = [], [], [], list[Row]()
     for k, (run, frame, _, line) in enumerate(curves.each()):
@@ -58,7 +62,7 @@ def regression(results: Results) -> Stage:
     if results.scene.dimension == 2:
         pictures.insert(0, _paths(results))
     readings = table_panel("runs", "", "", columns, rows) | {"phase": True}
-    return stage(results, [*pictures, readings, *(chart_panel(chart, 4) for chart in charts)])
+    return [*pictures, readings, *(chart_panel(chart, 4) for chart in charts)]
 
 
 def equations(problem: Problem) -> list[Shape]:

@@ -2,33 +2,50 @@
 
 import os
 import re
-import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field, ValidationError
 
 from mdcore._util import checks
 from mdcore._util.paths import ASSETS
-from mdcore.lessons import explanation
-from mdcore.lessons.panels import PANELS, PLANE_ONLY, WITHOUT_SCENE
+from mdcore.lessons import explanation, markup
+from mdcore.lessons.homework import Question
+from mdcore.lessons.panels import PLANE_ONLY, WITHOUT_SCENE, panels_of
 from mdcore.scenes.errors import explain
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import TeacherSample, Value
 
-CONTROLS = ("line", "points", "p", "beta", "start", "step_size", "nonzeros")
-_SETTINGS = re.compile(r"^```toml[ \t]*\n(.*?)^```[ \t]*$", re.M | re.S | re.I)
+VERSION = 3
+MOST_STEPS = 200  # with the questions of its homework
+_MEGABYTES = {"A lesson": 1, "A lesson's scene": 20}
 _OPTION = re.compile(r"^[-*+] \[([ xX])\] +(.+)$", re.M)
+# What each control needs of its scene.
+CONTROLS: dict[str, tuple[str, Callable[[Scene], object]]] = {
+    "line": (
+        "two classes in the plane, and no network",
+        lambda s: s.data.dimension == 2 and not (s.multiclass or s.network or s.regression),
+    ),
+    **dict.fromkeys(("points", "p", "beta", "step_size"), ("points", lambda s: True)),
+    "start": ("no network", lambda s: not s.network),
+    "nonzeros": ("the Gaussian sampler", lambda s: isinstance(s.data, TeacherSample)),
+    "alpha": ("a diagonal network", lambda s: any(run.method == "diagonal" for run in s.runs)),
+    "network": ("a two-layer network", lambda s: s.network),
+}
 
 
 class _Settings(Value):
-    version: Literal[1, 2] = 1  # Version 2 adds conditions.
+    # Version 2 adds conditions, and 3 adds homework and every kind of scene.
+    version: Literal[1, 2, 3] = 1
     minutes: int | None = Field(default=None, ge=1)
     scene: str | None = None
     show: tuple[str, ...] = ("board",)
     controls: tuple[str, ...] = ()
+    answer: str | None = None
+    tolerance: float | None = Field(default=None, ge=0)
 
 
 @dataclass(frozen=True)
@@ -43,6 +60,20 @@ class Step:
     show: tuple[str, ...]
     controls: tuple[str, ...]
 
+    @property
+    def right(self) -> str:
+        return self.options[self.answer]
+
+    @property
+    def asks_for_a_line(self) -> bool:
+        return "line" in self.controls
+
+    @property
+    def before(self) -> tuple[str, ...]:
+        """The panels that show before the answer does."""
+        flat = self.scene and self.scene.data.dimension == 2 and not self.scene.regression
+        return ("points",) if flat else ()
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -50,112 +81,182 @@ class Lesson:
     title: str
     minutes: int | None
     steps: tuple[Step, ...]
+    homework: tuple[Question, ...] = ()
+    warnings: tuple[str, ...] = ()  # faults that do not keep it from being shown
 
 
-def _sections(text: str, mark: str) -> tuple[str, list[tuple[str, str]]]:
-    """What precedes the headings of one level, and each heading with its text."""
-    # A # in a code block is no heading, so blocks are matched too and then passed over.
-    found = re.finditer(rf"^```.*?^```|^{mark} +([^\n]+)", text, re.M | re.S)
-    heads = [head for head in found if head[1]]
-    ends = [*(head.start() for head in heads), len(text)]
-    parts = [(h[1].strip(), text[h.end() : end]) for h, end in zip(heads, ends[1:], strict=True)]
-    return text[: ends[0]], parts
+def _text_of(path: Path, kind: str) -> str:
+    if path.stat().st_size > 1e6 * _MEGABYTES[kind]:
+        raise ValueError(f"{kind} may have up to {_MEGABYTES[kind]} MB. Make {path.name} smaller.")
+    return path.read_text(encoding="utf-8-sig")
 
 
-def _settings(text: str, inherited: dict[str, Any]) -> dict[str, Any]:
-    block = _SETTINGS.search(text)
-    values = inherited | {
-        key.lower(): v for key, v in tomllib.loads(block[1] if block else "").items()
-    }
-    if isinstance(values.get("version"), int) and values["version"] > 2:
-        raise ValueError(f"It has version {values['version']}. Upgrade Mirror Lab.")
-    try:
-        return _Settings.model_validate(values).model_dump()
-    except ValidationError as error:
-        raise ValueError(explain(error)) from None
+class _Reader:
+    """Of one file. `where` is the place that it has come to."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.where, self._warnings = path, path.name, list[str]()
+        self._file = ""
+
+    def lesson(self) -> Lesson:
+        self._file = _text_of(self._path, "A lesson")
+        markup.check_fences(self._file)
+        _, titled = markup.sections(self._file, "#")
+        head, sections = markup.sections(titled[0][1], "##") if len(titled) == 1 else ("", [])
+        if not sections:
+            raise ValueError("It needs one '# Title', and under it a '## Heading' for each step.")
+        if len(sections) > MOST_STEPS:
+            raise ValueError(f"A lesson may have up to {MOST_STEPS} steps. Divide it.")
+        common, _ = self._settings(head, _Settings())
+        parts = []
+        for number, (title, body) in enumerate(sections, 1):
+            self.where = f"{self._path.name}, step {number}"
+            parts.append(self._part(self._plain(title), body, common))
+        steps = tuple(part for part in parts if isinstance(part, Step))
+        homework = tuple(part for part in parts if isinstance(part, Question))
+        name = re.sub(r"^\d+-(?=.)", "", self._path.stem)
+        return Lesson(name, titled[0][0], common.minutes, steps, homework, (*self._warnings,))
+
+    def _settings(self, text: str, inherited: _Settings) -> tuple[_Settings, str]:
+        values, rest = markup.settings(text, self._file)
+        if isinstance(values.get("version"), int) and values["version"] > VERSION:
+            raise ValueError(f"It has version {values['version']}. Upgrade Mirror Lab.")
+        try:
+            return _Settings.model_validate(vars(inherited) | values), rest
+        except ValidationError as error:
+            raise ValueError(explain(error)) from None
+
+    def _part(self, title: str, body: str, common: _Settings) -> Step | Question:
+        text, sections = markup.sections(body, "###")
+        (settings, text), scene = self._settings(text, common), None
+        parts, headings = (
+            {h.lower(): t for h, t in sections},
+            sorted(h.lower() for h, _ in sections),
+        )
+        if settings.scene:
+            scene = Scene.from_json(
+                _text_of(self._path.parent / settings.scene, "A lesson's scene")
+            )
+            _check_scene(scene)
+        if headings == ["homework"]:
+            return _question(title, self._plain(text + "\n\n" + parts["homework"]), settings, scene)
+        if headings != ["explanation", "predict"]:
+            raise ValueError(
+                "It needs the headings ### Predict and ### Explanation, or ### Homework alone."
+            )
+        predict = self._plain(parts["predict"])
+        options = _OPTION.findall(predict)
+        right = [k for k, (tick, _) in enumerate(options) if tick != " "]
+        if len(options) < 2 or len(right) != 1:
+            raise ValueError("Predict needs a list of '- [ ]' options, with one of them '- [x]'.")
+        _check_fit(settings, scene)
+        return Step(
+            title,
+            self._plain(text),
+            _OPTION.sub("", predict).strip(),
+            tuple(option.strip() for _, option in options),
+            right[0],
+            self._explanation(parts["explanation"], len(scene.runs) if scene else 0),
+            scene,
+            settings.show,
+            settings.controls,
+        )
+
+    def _left_out(self, found: str, reason: str) -> str:
+        self._warnings.append(f"{self.where}: {found} shows as {markup.GAP}, since {reason}.")
+        return markup.GAP
+
+    def _plain(self, text: str) -> str:
+        leave_out = partial(self._left_out, reason="only an explanation has placeholders")
+        return markup.with_placeholders(text, leave_out).strip()
+
+    def _explanation(self, text: str, runs: int) -> str:
+        """Capitals and a missing brace are mended where the meaning is plain."""
+
+        def mend(found: str) -> str:
+            if (meant := "{{" + found.strip("{}").lower() + "}}") == found:
+                return found
+            if not explanation.is_placeholder(meant, runs):
+                return self._left_out(found, "it is no placeholder such as {{margin 1}}")
+            if meant != found.lower():
+                self._warnings.append(f"{self.where}: {found} is read as {meant}. Add the brace.")
+            return meant
+
+        mended = markup.with_placeholders(text, mend).strip()
+        explanation.check(mended, runs)
+        return mended
 
 
-def _step(title: str, body: str, inherited: dict[str, Any], folder: Path) -> Step:
-    text, sections = _sections(body, "###")
-    settings, parts = _Settings(**_settings(text, inherited)), {h.lower(): t for h, t in sections}
-    if sorted(heading.lower() for heading, _ in sections) != ["explanation", "predict"]:
-        raise ValueError("It needs the headings ### Predict and ### Explanation, and no others.")
-    options = _OPTION.findall(parts["predict"])
-    right = [k for k, (tick, _) in enumerate(options) if tick != " "]
-    if len(options) < 2 or len(right) != 1:
-        raise ValueError("Predict needs a list of '- [ ]' options, with one of them '- [x]'.")
-    scene = Scene.load(folder / settings.scene) if settings.scene else None
-    _check_fit(settings, scene)
-    explanation.check(parts["explanation"], len(scene.runs) if scene else 0)
-    return Step(
-        title,
-        _SETTINGS.sub("", text, count=1).strip(),
-        _OPTION.sub("", parts["predict"]).strip(),
-        tuple(option.strip() for _, option in options),
-        right[0],
-        parts["explanation"].strip(),
-        scene,
-        settings.show,
-        settings.controls,
+def _question(title: str, text: str, settings: _Settings, scene: Scene | None) -> Question:
+    if not (scene and settings.answer and settings.tolerance is not None):
+        raise ValueError("Homework needs the settings scene, answer and tolerance.")
+    answer, tolerance = settings.answer.strip("{} ").lower(), settings.tolerance
+    question = Question(
+        title=title, text=text, answer=answer, tolerance=tolerance, scene=scene.to_json()
     )
+    question.check()
+    return question
+
+
+def _check_scene(scene: Scene) -> None:
+    if not (scene.problem and (scene.regression or scene.problem.loss.decreasing)):
+        raise ValueError("Its scene needs some points, and another loss than the hinge.")
 
 
 def _check_fit(settings: _Settings, scene: Scene | None) -> None:
-    if scene and not (scene.problem and scene.problem.loss.decreasing):
-        raise ValueError("Its scene must be one of classification, with some points.")
-    wanted = [checks.choice("show", name, PANELS) for name in settings.show]
-    wanted += [checks.choice("controls", name, CONTROLS) for name in settings.controls]
-    for name in wanted:
+    for name in (*settings.show, *settings.controls):
         if scene is None and name not in WITHOUT_SCENE:
             raise ValueError(f'{name} needs a scene, as in scene = "my-scene.json".')
-        if scene and scene.multiclass:
-            raise ValueError("A lesson's scene may have only two classes.")
-        if scene and name in (*PLANE_ONLY, "line") and scene.data.dimension != 2:
+    if scene is None:
+        return
+    for name in settings.show:
+        checks.choice("show", name, panels_of(scene))
+    for name in settings.controls:
+        needed, holds = CONTROLS[checks.choice("controls", name, CONTROLS)]
+        if not holds(scene):
+            raise ValueError(f"{name} needs a scene with {needed}.")
+    for name in {*settings.show, *settings.controls} & {*PLANE_ONLY}:
+        if scene.data.dimension != 2:
             raise ValueError(f"{name} needs a scene with two features.")
-        if scene and name == "nonzeros" and not isinstance(scene.data, TeacherSample):
-            raise ValueError("nonzeros needs a scene from the Gaussian sampler.")
 
 
 def read_lesson(path: Path) -> Lesson:
     """Raises a ValueError that names the file, the step and the cause."""
-    where = path.name
+    reader = _Reader(path)
     try:
-        _, titled = _sections(path.read_text(encoding="utf-8-sig"), "#")
-        head, sections = _sections(titled[0][1], "##") if len(titled) == 1 else ("", [])
-        if not sections:
-            raise ValueError("It needs one '# Title', and under it a '## Heading' for each step.")
-        settings = _settings(head, {})
-        steps: list[Step] = []
-        for title, body in sections:
-            where = f"{path.name}, step {len(steps) + 1}"
-            steps.append(_step(title, body, settings, path.parent))
+        return reader.lesson()
     except OSError as error:
-        raise ValueError(f"{where}: {Path(error.filename).name}: {error.strerror}.") from None
+        raise ValueError(
+            f"{reader.where}: {Path(error.filename).name}: {error.strerror}."
+        ) from None
     except ValueError as error:
-        raise ValueError(f"{where}: {error}") from None
-    return Lesson(
-        re.sub(r"^\d+-(?=.)", "", path.stem), titled[0][0], settings["minutes"], tuple(steps)
-    )
+        raise ValueError(f"{reader.where}: {error}") from None
+
+
+def lesson_files(folder: Path) -> list[Path]:
+    found = (path for path in sorted(folder.glob("[!.]*")) if path.is_file())
+    return [p for p in found if p.suffix.lower() == ".md" and p.stem.lower() != "readme"]
 
 
 def course() -> tuple[dict[str, Lesson], list[str]]:
-    """The lessons by name, and what is wrong with any others. Changed files are read anew.
+    """The lessons by name, and what is wrong with any. Changed files are read anew.
 
     Those in MDCORE_LESSONS come after the shipped ones, or replace one of the same name.
     """
     folders = [ASSETS / "lessons", *map(Path, filter(None, [os.environ.get("MDCORE_LESSONS")]))]
-    files = [path for folder in folders for path in sorted(folder.glob("[!.]*")) if path.is_file()]
-    return _read(tuple((path, path.stat().st_mtime_ns) for path in files))
+    changes = [(p, p.stat().st_mtime_ns) for f in folders for p in f.glob("*") if p.is_file()]
+    return _read((*folders,), frozenset(changes))
 
 
 @lru_cache(maxsize=1)
-def _read(files: tuple[tuple[Path, int], ...]) -> tuple[dict[str, Lesson], list[str]]:
-    lessons, problems = {}, []
-    for path, _ in files:
-        if path.suffix.lower() == ".md" and path.stem.lower() != "readme":
-            try:
-                lesson = read_lesson(path)
-                lessons[lesson.name] = lesson
-            except ValueError as error:
-                problems.append(str(error))
+def _read(folders: tuple[Path, ...], changes: object) -> tuple[dict[str, Lesson], list[str]]:
+    lessons, problems = {}, list[str]()
+    for path in (path for folder in folders for path in lesson_files(folder)):
+        try:
+            lesson = read_lesson(path)
+        except ValueError as error:
+            problems.append(f"{error} This lesson is left out.")
+        else:
+            lessons[lesson.name] = lesson
+            problems += lesson.warnings
     return lessons, problems

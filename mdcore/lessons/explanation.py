@@ -1,6 +1,7 @@
 """A lesson's explanation: the paragraphs that are true of the run, with their numbers filled in."""
 
 import re
+from collections.abc import Iterator
 
 from mdcore.lessons import facts
 from mdcore.scenes.results import Results
@@ -31,12 +32,17 @@ def check(text: str, runs: int) -> None:
             )
 
 
-def write(text: str, results: Results | None, line: float = 0.0) -> str:
-    """Of paragraphs in a row that begin with a condition, only the first true one stays.
+def is_placeholder(text: str, runs: int) -> bool:
+    """Or a condition."""
+    try:
+        check(text, runs)
+    except ValueError:
+        return False
+    return text[2:].lstrip()[:1].isalpha() and "\\" not in text
 
-    One that needs a number which the run does not have gives way to the reason for that.
-    """
-    kept: list[str] = []
+
+def _true(text: str, results: Results | None, line: float) -> Iterator[str]:
+    """Of paragraphs in a row that begin with a condition, only the first true one stays."""
     answered = False
     for paragraph in _BETWEEN_PARAGRAPHS.split(text):
         guard = _GUARD.match(paragraph)
@@ -44,11 +50,24 @@ def write(text: str, results: Results | None, line: float = 0.0) -> str:
             answered = answered and bool(guard[1])
             continue
         answered = bool(guard and guard[1])
-        filled = facts.fill(paragraph[guard.end() :] if guard else paragraph, results, line)
+        yield paragraph[guard.end() :] if guard else paragraph
+
+
+def write(text: str, results: Results | None, line: float = 0.0) -> str:
+    """A paragraph that needs a number which the run does not have gives way to the reason."""
+    kept: list[str] = []
+    for paragraph in _true(text, results, line):
+        filled = facts.fill(paragraph, results, line)
         if facts.MISSING in filled and results and (reason := facts.why(results)):
             filled = "" if any(reason in earlier for earlier in kept) else reason
         kept.append(filled)
     return "\n\n".join(filter(None, kept))
+
+
+def missing(text: str, results: Results | None) -> list[str]:
+    """The placeholders of its true paragraphs that the run cannot fill."""
+    places = (found[0] for part in _true(text, results, 0) for found in facts.PLACE.finditer(part))
+    return [place for place in places if facts.fill(place, results) == facts.MISSING]
 
 
 def _holds(condition: str, results: Results | None, line: float) -> bool:

@@ -13,7 +13,8 @@ from mdcore._util.notation import as_markdown, power_of_ten, scientific, time_la
 from mdcore.deep.comparison import recorded_studies
 from mdcore.deep.results import Result
 from mdcore.engines.run import Run
-from mdcore.geometry.lp import degrees_between, unit
+from mdcore.geometry.lp import degrees_between, divide, norm, unit
+from mdcore.models.two_layer import TwoLayer
 from mdcore.ranking import carrying
 from mdcore.scenes.results import Results
 from mdcore.scenes.sources import TeacherSample
@@ -21,7 +22,7 @@ from mdcore.scenes.verdicts import sentences, verdicts
 from mdcore.solvers.certificates import Target
 
 MISSING = "(none)"
-_PLACE = re.compile(r"\{\{(\s*[a-z][^{}\\]*)\}\}")
+PLACE = re.compile(r"\{\{(\s*[a-z][^{}\\]*)\}\}")
 _FORM = re.compile(r"\s*(\w+)(?:\s+(\d+(?:\.\d+)?))?(?:\s+at\s+(end|\d+(?:e\d{1,3})?))?\s*")
 
 
@@ -35,17 +36,18 @@ class Moment:
 
     results: Results
     run: Run
-    until: float  # the step
+    until: float  # log₁₀ t, or infinite for the run's end
     line: float
 
     @property
     def row(self) -> dict[str, Any]:
-        """The last that was recorded up to then, unless the run broke down before."""
+        """The last that was recorded up to then, unless the run ended before."""
         frame = self.results.frames[self.results.runs.index(self.run)]
-        cut_short = self.run.status == "stopped" and frame["step"][-1] < self.until < math.inf
-        if cut_short or (self.run.status == "diverged" and self.until >= self.run.steps):
+        times = frame["log10_step"]
+        beyond = times[-1] + 1e-9 < self.until < math.inf
+        if beyond or (self.run.status == "diverged" and self.until >= times[-1]):
             raise _MissingError
-        row = np.flatnonzero(frame["step"] <= self.until * (1 + 1e-9))[-1]
+        row = np.flatnonzero(times <= self.until + 1e-9)[-1]
         return {name: column[row] for name, column in frame.items()}
 
     @property
@@ -54,12 +56,41 @@ class Moment:
 
     @property
     def target(self) -> Target:
-        if (target := self.results.target(self.run)) is None:
+        results, run = self.results, self.run
+        if (target := results.target(run) or results.best_network(run)) is None:
             raise _MissingError
         return target
 
+    @property
+    def goal(self) -> Array:
+        """The target's direction, or in regression its fit."""
+        if (goal := self.results.goal(self.run)) is None:
+            raise _MissingError
+        return goal
+
+    def distance(self) -> float:
+        """From the goal, as a share of its length."""
+        return float(divide(norm(self.w - self.goal, 2), norm(self.goal, 2)))
+
+    def share(self) -> float:
+        if (best := self.results.best(self.run.norm)) is None:
+            raise _MissingError
+        return self.row["margin"] / best.margin
+
+    def neurons(self) -> int:
+        if not isinstance(model := self.run.problem.model, TwoLayer):
+            raise _MissingError
+        return int(model.carrying(self.w))
+
+    def wrong(self) -> int:
+        problem = self.run.problem
+        if problem.loss.regression or problem.model.potential:
+            raise _MissingError
+        margins = problem.model.margins(self.w[None], problem.X, problem.labels)
+        return int((margins.reshape(problem.n, -1).min(axis=1) <= 0).sum())
+
     def divergence_from_start(self) -> float:
-        if (rule := self.run.rule.power) is None:
+        if (rule := self.run.rule.power) is None or self.run.problem.model.potential:
             raise _MissingError
         with np.errstate(over="ignore", invalid="ignore"):
             return float(rule.psi.bregman(self.w, self.run.w0))
@@ -84,9 +115,10 @@ def normal_of(line: float, rows: Array) -> Array:
 
 
 def _line_margin(moment: Moment) -> float:
-    rows = moment.run.problem.rows
-    if rows.shape[1] < 2:
+    problem = moment.run.problem
+    if problem.d < 2 or not problem.model.linear:
         raise _MissingError
+    rows = problem.rows
     return float((rows @ normal_of(moment.line, rows)).min())
 
 
@@ -123,18 +155,22 @@ _NUMBERS: dict[str, tuple[Callable[[Moment], float], Callable[[float], str]]] = 
     "margin": (lambda m: m.row["margin"], "{:.3f}".format),
     "best": (lambda m: m.target.margin, "{:.3f}".format),
     "support": (lambda m: len(m.target.support), str),
-    "off": (lambda m: float(degrees_between(m.w, m.target.direction)), "{:.1f}°".format),
+    "off": (lambda m: float(degrees_between(m.w, m.goal)), "{:.1f}°".format),
     "gap": (Moment.divergence_from_start, _short),
     "heaviest": (lambda m: unit(np.abs(m.w), 1).max(), "{:.0%}".format),
     "carrying": (lambda m: carrying(unit(np.abs(m.w), 1)), str),
     "error": (Moment.teacher_error, "{:.0%}".format),
+    "share": (Moment.share, "{:.1%}".format),
+    "distance": (Moment.distance, "{:.1%}".format),
+    "neurons": (Moment.neurons, str),
+    "wrong": (Moment.wrong, str),
     "line_margin": (_line_margin, "{:.3f}".format),
 }
 _TEXTS: dict[str, Callable[[Moment], str]] = {
     "weights": lambda m: _vector(m.w),
     "dual": lambda m: _vector(m.run.potential.mirror(m.w)),
-    "start": lambda m: _vector(m.run.w0),
-    "target": lambda m: _vector(m.target.direction.round(3) + 0.0),
+    "start": lambda m: _vector(m.run.origin),
+    "target": lambda m: _vector(m.goal.round(3) + 0.0),
     "arrival": Moment.arrival,
 }
 OF_A_RUN = (*_NUMBERS, *_TEXTS)
@@ -149,7 +185,7 @@ OF_A_NETWORK: dict[str, tuple[Callable[[Result], Any], str]] = {
 
 def check(text: str, runs: int) -> None:
     """Raise a ValueError for a placeholder that cannot be filled."""
-    for place in _PLACE.finditer(text):
+    for place in PLACE.finditer(text):
         form = _FORM.fullmatch(place[1])
         if not form or form[1] not in (*OF_A_RUN, *OF_A_NETWORK, "why"):
             names = ", ".join([*OF_A_RUN, *OF_A_NETWORK, "why"])
@@ -174,11 +210,11 @@ def fill(text: str, results: Results | None, line: float = 0.0) -> str:
             if name in _TEXTS:
                 return as_markdown(_TEXTS[name](moment))
             read, write = _NUMBERS[name]
-            return as_markdown(write(read(moment)))
+            return MISSING if math.isnan(found := read(moment)) else as_markdown(write(found))
         except _MissingError:
             return MISSING
 
-    return _PLACE.sub(value, text)
+    return PLACE.sub(value, text)
 
 
 def is_number(place: str) -> bool:
@@ -187,14 +223,27 @@ def is_number(place: str) -> bool:
     return form is not None and form[1] in _NUMBERS
 
 
+def number(place: str, results: Results) -> float | None:
+    """Such a placeholder's value in the unit that it is shown in, if the run has it."""
+    form = _FORM.fullmatch(place)
+    assert form
+    read, write = _NUMBERS[form[1]]
+    try:
+        value = float(read(_moment(form, results, 0.0)))
+    except _MissingError:
+        return None
+    value = math.exp(min(value, 700)) if form[1] == "loss" else value
+    return value * (100 if write(1).endswith("%") else 1) if math.isfinite(value) else None
+
+
 def is_less(smaller: str, larger: str, results: Results, line: float) -> bool:
     """Of two such placeholders, and by enough to show in their digits."""
 
     def read(place: str) -> tuple[float, str]:
         form = _FORM.fullmatch(place)
         assert form
-        number, write = _NUMBERS[form[1]]
-        return (value := number(_moment(form, results, line))), write(value)
+        measure, write = _NUMBERS[form[1]]
+        return (value := measure(_moment(form, results, line))), write(value)
 
     try:
         (low, low_text), (high, high_text) = read(smaller), read(larger)
@@ -216,4 +265,8 @@ def _moment(form: re.Match[str], results: Results | None, line: float) -> Moment
     if results is None or number > len(results.runs):
         raise _MissingError
     run = results.runs[number - 1]
-    return Moment(results, run, math.inf if time == "end" else float(time or run.steps), line)
+    if time == "end":
+        return Moment(results, run, math.inf, line)
+    factor, _, exponent = (time or str(run.steps)).partition("e")
+    until = math.log10(int(factor)) + int(exponent or 0) if int(factor) else -math.inf
+    return Moment(results, run, until, line)

@@ -1,28 +1,33 @@
 """The panels that a lesson's step can show, by name."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
+from mdcore._util.notation import plural
 from mdcore.deep.comparison import recorded_studies
-from mdcore.figures import compare, deep, high, plane
+from mdcore.figures import classes, compare, deep, high, networks, plane, regression
 from mdcore.figures.chart import Axis, Chart, Line
 from mdcore.figures.curves import Curves
-from mdcore.figures.payload import Panel, Stage
+from mdcore.figures.payload import Panel, Shape, Stage
 from mdcore.figures.stage import chart_panel, readings, stage, still
 from mdcore.figures.style import NEUTRAL, TARGET_DASH, Pen, numbers, pens
 from mdcore.lessons.facts import normal_of
+from mdcore.objectives.problem import Problem
 from mdcore.scenes.results import Results
+from mdcore.scenes.scene import Scene
 
+Panels: TypeAlias = dict[str, Callable[[Results], list[Panel]]]
 _OWN = Pen("Your line", "#5b6ee8")
 
 
 def _still_board(results: Results, targets: bool) -> Panel:
-    board = plane.board(results)
-    shapes = [shape for shape in board["shapes"] if targets and "rows" not in shape]
-    return board | {"shapes": shapes, "moves": False, "showsTargets": targets}
+    shapes = plane.targets(results.scene, [*map(results.target, results.runs)]) if targets else []
+    return plane.board_with(results, shapes) | {"moves": False, "showsTargets": targets}
 
 
 def _path(results: Results, dual: bool) -> Panel:
@@ -83,60 +88,109 @@ def _curve(name: str) -> Callable[[Results], list[Panel]]:
     return lambda results: [chart_panel(getattr(Curves(results), name)(), 6)]
 
 
-PANELS: dict[str, Callable[[Results], list[Panel]]] = {
-    "points": lambda results: [_still_board(results, targets=False)],
+def _own(build: Callable[[Results], list[Panel]], *names: str) -> Panels:
+    """Some of the panels of a page, by their names there."""
+
+    def pick(name: str, results: Results) -> list[Panel]:
+        found = [panel for panel in build(results) if panel["name"] == name.replace("_", "-")]
+        return [panel | {"span": 6} if panel["kind"] == "chart" else panel for panel in found]
+
+    return {name: partial(pick, name) for name in names}
+
+
+_POINTS: Panels = {"points": lambda results: [_still_board(results, targets=False)]}
+_LINEAR: Panels = _POINTS | {
     "target": lambda results: [_still_board(results, targets=True)],
     "board": lambda results: [plane.board(results)],
-    "weight_space": lambda results: [plane.weight_space(results)],
-    "primal": lambda results: [_path(results, dual=False)],
-    "dual": lambda results: [_path(results, dual=True)],
-    "tangent": lambda results: [_tangent(results)],
     "weights": lambda results: [high.weights(results)],
     "runs": lambda results: [readings(results)],
     **{name: _curve(name) for name in ("bregman", "margin", "norm", "loss")},
     "race": compare.race,
     "matrix": lambda results: [compare.matrix(results)],
-    "histograms": lambda results: _histograms(),
 }
+_OF_ONE_VECTOR: Panels = {
+    "primal": lambda results: [_path(results, dual=False)],
+    "dual": lambda results: [_path(results, dual=True)],
+    "tangent": lambda results: [_tangent(results)],
+}
+WITHOUT_SCENE: Panels = {"histograms": lambda results: _histograms()}
 PLANE_ONLY = ("points", "target", "board", "weight_space", "primal", "dual")
-WITHOUT_SCENE = ("histograms",)
+
+
+def panels_of(scene: Scene) -> Panels:
+    """Those that this kind of scene has."""
+    if scene.network:
+        names = "board", "neurons", "sizes", "runs", "margin", "test", "loss"
+        own = _POINTS | _own(networks.panels, *names)
+    elif scene.regression:
+        kept = "weight_space", "weights", "runs", "bregman", "distance", "loss"
+        own = _own(regression.panels, *kept)
+    elif scene.multiclass:
+        own = _LINEAR | {
+            "weight_space": lambda results: [classes.weight_space(results)],
+            "singular_values": lambda results: [classes.singular_values(results)],
+        }
+    else:
+        space: Panels = {"weight_space": lambda results: [plane.weight_space(results)]}
+        own = _LINEAR | space | _OF_ONE_VECTOR
+    return own | WITHOUT_SCENE
 
 
 def without_scene() -> Stage:
-    return still(_histograms())
+    return still(_histograms()) | {"lesson": True}
 
 
-def lesson_stage(results: Results, show: Sequence[str], editable: bool, line: Any = None) -> Stage:
-    """`line` holds the weights of the visitor's own line, if they draw one."""
-    panels = [panel for name in show for panel in PANELS[name](results)]
-    for board in (panel for panel in panels if panel["name"] == "board"):
-        if line is not None or not editable:
-            board |= {"name": "fixed-board", "mostPoints": None}
-        if line is not None:
-            own = plane.shape("line", _OWN, None, _OWN.label, line=[*line[:2], 0], width=3)
-            reading = "Drag across the board to turn your line."
-            shapes = [*board["shapes"], own | {"mark": "yours", "sides": True}]
-            board |= {"name": "own-line", "aim": True, "shapes": shapes, "reading": reading}
-    figures = stage(results, panels)
-    # The explanation says the rest. The only remedy that keeps a lesson's point is a smaller step.
-    messages = [
-        message if results.solvable else message | {"remedy": None}
-        for message in figures["messages"]
-        if message["level"] == "warning"
-    ]
-    figures |= {"lesson": True, "messages": messages}
-    return figures if any(p.get("moves", True) for p in panels) else figures | {"timeline": None}
+def _line(angle: float, problem: Problem, pen: Pen, width: float) -> Shape:
+    line = [*normal_of(angle, problem.rows)[:2], 0]
+    return plane.shape("line", pen, None, pen.label, line=line, width=width)
 
 
 @dataclass(frozen=True)
 class LessonStage:
-    """Draws one step. `angle` is that of the visitor's own line, in degrees."""
+    """Draws one step. Lines are given by their angles, in degrees."""
 
     show: tuple[str, ...]
-    editable: bool
-    angle: float | None
+    editable: bool = False
+    angle: float | None = None  # of the visitor's own line
+    turning: bool = True  # whether they may still turn it
+    others: tuple[int, ...] = ()  # the lines of a class
+
+    @property
+    def norms(self) -> Sequence[float]:
+        """The further targets that it needs."""
+        return compare.NORMS if {"race", "matrix"} & {*self.show} else ()
 
     def __call__(self, results: Results) -> Stage:
-        problem, angle = results.scene.problem, self.angle
-        line = normal_of(angle, problem.rows) if problem and angle is not None else None
-        return lesson_stage(results, self.show, self.editable, line)
+        known = panels_of(results.scene)
+        panels = [panel for name in self.show for panel in known[name](results)]
+        for board in (panel for panel in panels if panel["name"] == "board"):
+            if not self.editable or self.angle is not None:
+                board |= {"name": "fixed-board", "mostPoints": None}
+            if results.scene.problem:
+                self._add_lines(board, results.scene.problem)
+        figures = stage(results, panels)
+        # The explanation says the rest, and only a smaller step keeps a lesson's point.
+        messages = [
+            message if results.solvable else message | {"remedy": None}
+            for message in figures["messages"]
+            if message["level"] == "warning"
+        ]
+        figures |= {"lesson": True, "messages": messages}
+        moves = any(panel.get("moves", True) for panel in panels)
+        return figures if moves else figures | {"timeline": None}
+
+    def _add_lines(self, board: Panel, problem: Problem) -> None:
+        counts = Counter(self.others)
+        board["shapes"][:0] = [
+            _line(angle, problem, Pen(f"{plural(count, 'line')} at {angle}°", NEUTRAL), width)
+            for angle, count in counts.items()
+            for width in [0.7 + 1.5 * count / max(counts.values())]
+        ]
+        if counts:
+            board["reading"] = f"Grey: the room's {plural(len(self.others), 'line')}."
+        if self.angle is not None:
+            own = _line(self.angle, problem, _OWN, 3) | {"mark": "yours", "sides": True}
+            board["shapes"].append(own)
+            if self.turning:
+                reading = f"{board['reading']} Drag or tap on the board to turn your line.".strip()
+                board |= {"name": "own-line", "aim": True, "reading": reading}

@@ -90,8 +90,9 @@ class Simulation:
             self._answer()  # Its regions need not wait for the best network.
             limits.append(Limit(Entrywise(2)))
         self._solve_limits(problem, solver, [limit for limit in limits if limit])
-        own = [run.norm for run in self._results.runs if self._norms]
-        further = [Limit(norm) for norm in (*further_norms(problem, self._norms), *own)]
+        norms = self._norms if problem.model.has_rows else ()
+        own = [run.norm for run in self._results.runs if norms]
+        further = [Limit(norm) for norm in (*further_norms(problem, norms), *own)]
         # On a large table the further norms would keep the runs waiting.
         if descent.chunk >= _SMALL_TABLE:
             self._solve_limits(problem, solver, further)

@@ -31,7 +31,7 @@ def first_scene(bench: str) -> Scene:
 
 
 def check_fit(bench: str, scene: Scene) -> None:
-    """A lesson's step takes what High dimensions does."""
+    """A lesson's step takes what any page does."""
     page = page_of(scene)
-    if not PAGES.get(bench, PAGES["high_dimensions"]).takes(scene):
+    if not PAGES.get(bench, page).takes(scene):
         raise ValueError(f"That scene belongs to the {page.title} page: open it there.")

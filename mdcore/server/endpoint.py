@@ -42,7 +42,7 @@ async def converse(
     await socket.accept()
     with suppress(WebSocketDisconnect, RuntimeError):  # Starlette's, once the socket is closed.
         try:
-            hello = _Hello.model_validate(await asyncio.wait_for(_next(socket), _TO_GREET))
+            hello = _Hello.model_validate(await asyncio.wait_for(receive(socket), _TO_GREET))
             if hello.release == fingerprint():
                 await _attend(socket, hello, access.is_local(bound_to, socket.headers))
             else:
@@ -51,11 +51,11 @@ async def converse(
             await socket.close(status.WS_1008_POLICY_VIOLATION)
 
 
-async def _next(socket: WebSocket) -> Any:
+async def receive(socket: WebSocket, longest: int = _LONGEST) -> Any:
     message = await socket.receive()
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
-    if len(text := message.get("text") or "") > _LONGEST:
+    if len(text := message.get("text") or "") > longest:
         raise ValueError("The message is too long.")
     return from_json(text, allow_inf_nan=False)
 
@@ -82,7 +82,7 @@ async def _attend(socket: WebSocket, hello: _Hello, local: bool) -> None:
     connection.open()
     try:
         while True:
-            connection.hear(await _next(socket))
+            connection.hear(await receive(socket))
     finally:
         writer.cancel()
         connection.close()

@@ -1,12 +1,19 @@
 """The pages, in the order of the navigation. A new one is a file in pages/ and an entry here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from mdcore.figures import compare
+from mdcore.figures.networks import networks
+from mdcore.figures.pages import comparison, high_dimensions, playground
+from mdcore.figures.payload import Stage
+from mdcore.figures.regression import regression
 from mdcore.objectives.losses import LOSSES
 from mdcore.scenes import presets
+from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.scenes.sources import MOST_ON_THE_BOARD
+from mdcore.solvers import rescaled
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,8 @@ class Page:
     title: str
     first_scene: Callable[[], Scene] | None = None
     takes: Callable[[Scene], bool] = lambda scene: False
+    draw: Callable[[Results], Stage] | None = None
+    norms: Sequence[float] = ()  # further targets that `draw` needs
     draws_paths: bool = False  # the regularization paths
     has_board: bool = False  # for many classes
     group: str = "Linear models"  # in the navigation
@@ -40,19 +49,29 @@ _IN_ORDER = [
             and scene.data.dimension == 2
             and len(scene.data.class_names) <= MOST_ON_THE_BOARD
         ),
+        playground,
         draws_paths=True,
         has_board=True,
         group="",
     ),
     Page("lessons", "Lessons", group=""),
-    Page("high_dimensions", "High dimensions", presets.paper_sparse, _classifies, draws_paths=True),
+    Page(
+        "high_dimensions",
+        "High dimensions",
+        presets.paper_sparse,
+        _classifies,
+        high_dimensions,
+        rescaled.NORMS,
+        draws_paths=True,
+    ),
     Page(
         "regression",
         "Regression",
         presets.one_equation,
         lambda scene: scene.regression and not scene.network,
+        regression,
     ),
-    Page("compare", "Compare", presets.six_optimizers, _classifies),
+    Page("compare", "Compare", presets.six_optimizers, _classifies, comparison, compare.NORMS),
     Page("generalization", "Generalization"),
     Page("paper", "The paper"),
     Page(
@@ -60,6 +79,7 @@ _IN_ORDER = [
         "Networks",
         presets.network,
         lambda scene: bool(scene.network) and LOSSES[scene.loss].decreasing,
+        networks,
         group="Neural networks",
     ),
     Page("deep_networks", "Deep networks", group="Neural networks"),

@@ -7,6 +7,7 @@ from mdcore.lessons.course import Lesson, Step
 from mdcore.server.shelf import Shelf
 
 NO_ANSWER = ""  # A presenter reveals the answer without giving one.
+FIRST_LINE = 20  # degrees
 _PLACE = "lessons.place"
 
 
@@ -14,6 +15,9 @@ _PLACE = "lessons.place"
 class Place:
     lesson: Lesson
     index: int
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Place) and self.key == other.key
 
     @property
     def step(self) -> Step:
@@ -28,28 +32,44 @@ class Place:
         return f"lessons.{self.lesson.name}.{self.index + 1}"
 
 
+def places_of(lessons: Mapping[str, Lesson]) -> list[Place]:
+    return [Place(one, k) for one in lessons.values() for k in range(len(one.steps))]
+
+
+def named(lessons: Mapping[str, Lesson], query: Mapping[str, str]) -> Place | None:
+    """The step that a link names."""
+    places = places_of(lessons)
+    wanted = {name: query.get(name, first) for name, first in places[0].query.items()}
+    return next((place for place in places if place.query == wanted), None)
+
+
+def as_angle(degrees: float) -> int:
+    """Of a line, from −90° to 90°."""
+    whole = round(degrees)
+    return whole if abs(whole) <= 90 else (whole + 90) % 180 - 90
+
+
 class Progress:
     def __init__(self, shelf: Shelf, lessons: dict[str, Lesson]) -> None:
-        self._shelf, self.lessons = shelf, lessons
-        self.places = [Place(one, k) for one in lessons.values() for k in range(len(one.steps))]
-
-    def _named(self, query: Mapping[str, str]) -> Place | None:
-        wanted = {name: query.get(name, first) for name, first in self.places[0].query.items()}
-        return next((place for place in self.places if place.query == wanted), None)
+        self._shelf, self.places = shelf, places_of(lessons)
+        self.lessons = {name: lesson for name, lesson in lessons.items() if lesson.steps}
 
     @property
     def place(self) -> Place:
-        return self._named(self._shelf.get(_PLACE, dict[str, str], {})) or self.places[0]
+        return named(self.lessons, self._shelf.get(_PLACE, dict[str, str], {})) or self.places[0]
+
+    def go(self, place: Place) -> None:
+        self._shelf.put(_PLACE, place.query)
 
     def find(self, query: Mapping[str, str]) -> bool:
         """Go to the step that a link names, if there is one."""
-        if place := self._named(query):
-            self._shelf.put(_PLACE, place.query)
+        if place := named(self.lessons, query):
+            self.go(place)
         return place is not None
 
     def move(self, steps: int) -> None:
         at = self.places.index(self.place) + steps
-        self.find(self.places[min(max(at, 0), len(self.places) - 1)].query)
+        self.go(self.places[min(max(at, 0), len(self.places) - 1)])
 
     def answer(self, place: Place) -> str | None:
         """The option's text, so that an answer means the same after the lesson is edited."""
@@ -59,3 +79,15 @@ class Progress:
     def commit(self, place: Place, option: str | None) -> None:
         if self.answer(place) is None:
             self._shelf.put(f"{place.key}.answer", option)
+
+    @property
+    def next_move(self) -> str:
+        """What `go_on` does, as its button says it."""
+        return "Reveal" if self.answer(self.place) is None else "Next"
+
+    def go_on(self) -> None:
+        """A presenter has one key: it first shows the answer, and then goes on."""
+        if self.next_move == "Next":
+            self.move(1)
+        else:
+            self.commit(self.place, NO_ANSWER)

@@ -13,7 +13,7 @@ from mdcore.data.tables.sheet import LIMITS, MOST_MEGABYTES, Allowance, within
 from mdcore.jobs import access
 from mdcore.server.shelf import TAB_ONLY, Shelf
 
-_STUDENT = Allowance(cells=200_000, columns=2_500, megabytes=10)
+STUDENT = Allowance(cells=200_000, columns=2_500, megabytes=10)
 _PASS = f"{TAB_ONLY}instructor"
 _PASS_SECONDS = 12 * 3600
 _gate = access.Gate()
@@ -65,13 +65,13 @@ class Rights:
 
     def allowance(self) -> AbstractContextManager[None]:
         """Inside it, tables are held to this visitor's limits."""
-        return within(_STUDENT) if self.limited else nullcontext()
+        return within(STUDENT) if self.limited else nullcontext()
 
     @property
     def limits(self) -> str:
-        return str(_STUDENT) if self.limited else LIMITS
+        return str(STUDENT) if self.limited else LIMITS
 
     @property
     def megabytes(self) -> int:
         """The largest file that they may send."""
-        return _STUDENT.megabytes if self.limited else MOST_MEGABYTES
+        return STUDENT.megabytes if self.limited else MOST_MEGABYTES

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from mdcore.scenes import links
+from mdcore.server.classroom.view import scene_to_explore
 from mdcore.server.screen import Address
 from mdcore.server.workbench import Workbench
 from mdcore.ui import tab
@@ -51,9 +52,12 @@ def _open_scene(bench: Workbench, arrival: tab.Arrival) -> None:
     """The address lags behind the edits, so it counts only where the history cannot."""
     if arrival.how == "reload" or (arrival.how == "back" and bench.return_to(arrival.mark)):
         return
-    if token := arrival.query.get(links.PARAMETER):
+    token, code = arrival.query.get(links.PARAMETER), arrival.query.get("class", "")
+    if token or code:
         _ = bench.draft  # Reading it later would clear the link's error.
-        bench.attempt(lambda: bench.open(links.from_token(token)))
+        bench.attempt(
+            lambda: bench.open(links.from_token(token) if token else scene_to_explore(code))
+        )
 
 
 def link() -> str:

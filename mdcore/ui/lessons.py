@@ -1,43 +1,64 @@
 """A lesson's step: its text, the prediction, the scene and the explanation."""
 
-from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import streamlit as st
-from pydantic import FiniteFloat
 
-from mdcore.figures import compare
 from mdcore.lessons import explanation
-from mdcore.lessons.course import Step
+from mdcore.lessons.course import Lesson, Step
 from mdcore.lessons.panels import LessonStage, without_scene
 from mdcore.scenes.results import Results
 from mdcore.scenes.scene import Scene
 from mdcore.server import benches
+from mdcore.server.classroom.room import Phase, Room
+from mdcore.server.classroom.rooms import withheld
+from mdcore.server.classroom.steering import ClassProgress, Steering
 from mdcore.server.progress import NO_ANSWER, Place, Progress
 from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.screen import Address
 from mdcore.server.workbench import Workbench
-from mdcore.ui import run_controls, scene_settings, sharing, stage, tab, views
+from mdcore.ui import classroom, sharing, stage, tab, views
+from mdcore.ui.lesson_controls import CONTROLS, own_line
 from mdcore.ui.widgets import (
     bound,
     button,
     kept,
-    optional_number,
     radio,
     row,
-    segments,
     select,
-    setting,
-    slider,
 )
 from mdcore.ui.workbench import follow_controls, open_on_its_page, show_error
 
-_FIRST_LINE = 20  # degrees
+_HELD_SECONDS = 3  # between two looks at whether a class has seen an answer
 _PATIENCE = 0.2  # seconds for which the explanation waits for its run
 
 
-def follow_address(progress: Progress) -> None:
+def open_progress(lessons: dict[str, Lesson]) -> Progress:
+    """The visitor's own, or that of the class which this tab presents."""
+    desk = tab.desk()
+    steering = Steering(desk)
+    if room := steering.room:
+        progress: Progress = ClassProgress(desk, lessons, room)
+    else:
+        progress = Progress(desk.shelf, lessons)
+    _follow_address(progress)
+    if room:  # Another tab may steer it too.
+
+        def stand() -> object:
+            now = steering.room
+            return now and now.state.model_copy(update={"edited": ""})
+
+        desk.screen.watch(stand, stand(), 1)
+    return progress
+
+
+def _room(progress: Progress) -> Room | None:
+    return progress.room if isinstance(progress, ClassProgress) else None
+
+
+def _follow_address(progress: Progress) -> None:
     """A link and the Back button name a step. A bare address leads to where the visitor was."""
     desk, arrival = tab.desk(), tab.current().take_arrival()
     query = arrival.query if arrival and arrival.how != "reload" else {}
@@ -50,24 +71,16 @@ def follow_address(progress: Progress) -> None:
     desk.screen.address = now
 
 
-def navigation(progress: Progress) -> None:
-    place, places, presenting = progress.place, progress.places, views.presenting()
-    at = places.index(place)
-
-    # A presenter has one key for both: it first shows the answer, and then goes on.
-    def reveals() -> bool:
-        return presenting and progress.answer(progress.place) is None
-
-    def go_on() -> None:
-        if reveals():
-            progress.commit(progress.place, NO_ANSWER)
-        else:
-            progress.move(1)
-
+def navigation(progress: Progress, lessons: dict[str, Lesson]) -> None:
+    place, places = progress.place, progress.places
+    at, presenting = places.index(place), views.presenting() or _room(progress)
+    move, go_on = (
+        (progress.next_move, progress.go_on) if presenting else ("Next", partial(progress.move, 1))
+    )
     back: dict[str, Any] = {"act": partial(progress.move, -1), "disabled": at == 0}
-    on: dict[str, Any] = {"act": go_on, "disabled": at == len(places) - 1 and not reveals()}
-    lessons = enumerate(progress.lessons.items(), 1)
-    titles = {name: f"{k}. {lesson.title}" for k, (name, lesson) in lessons}
+    on: dict[str, Any] = {"act": go_on, "disabled": at == len(places) - 1 and move == "Next"}
+    numbered = enumerate(progress.lessons.items(), 1)
+    titles = {name: f"{k}. {lesson.title}" for k, (name, lesson) in numbered}
     with st.container(horizontal=True, vertical_alignment="center"):
         if views.current():
             st.caption(titles[place.lesson.name], width="stretch")
@@ -86,7 +99,9 @@ def navigation(progress: Progress) -> None:
                 )
         st.caption(f"Step {at + 1} of {len(places)}", width="content")
         button("Back", key="lessons.back", shortcut="Left", **back)
-        button("Reveal" if reveals() else "Next", key="lessons.next", shortcut="Right", **on)
+        button(move, key="lessons.next", shortcut="Right", **on)
+        if views.current() != views.EMBEDDED:
+            classroom.menu(progress, lessons)
         sharing.share_address("lessons.share")
         sharing.way_out()
     if presenting:  # A clicker sends these keys.
@@ -96,74 +111,91 @@ def navigation(progress: Progress) -> None:
 
 
 def show_step(progress: Progress) -> None:
-    place = progress.place
+    place, room, desk = progress.place, _room(progress), tab.desk()
+    if room and room.state.lobby:
+        classroom.lobby(room)
+        return
+    if room and room.state.sent:
+        st.info("The class is looking at the scene that you sent.", icon=":material/groups:")
     step, answer = place.step, progress.answer(place)
+    shown = answer is not None and (desk.rights.trusted or not withheld(place))
+    if answer is not None and not shown:
+        desk.screen.watch(partial(withheld, place), True, _HELD_SECONDS)
     words, picture = st.container(key="lesson").columns([2, 3], gap="medium")
     with words:
         st.header(step.title, anchor=False)
-        st.markdown(step.text)
-        _prediction(progress, place, answer)
+        # On a projector, the explanation needs the text's room.
+        st.markdown("" if shown and views.presenting() else step.text)
+        _prediction(progress, place, answer, shown)
+        explained, beside = st.container(), st.container()
     with picture:
-        bench = _scene(place, step.scene, answer is not None) if step.scene else None
-        if step.scene is None and answer is not None:
+        bench = _scene(place, step.scene, shown, room, beside) if step.scene else None
+        if step.scene is None and shown:
             stage.gallery("lessons.gallery", without_scene())
-        elif answer is None and not (step.scene and step.scene.data.dimension == 2):
-            st.info("The figures appear once you have committed to a prediction.")
-    if answer is not None:
-        with words:
-            _explanation(step, bench)
-            if bench and not views.current():
-                _ways_on(bench, step)
-        if place != progress.places[-1] and not views.presenting():
-            with st.container(horizontal=True, horizontal_alignment="right"):
-                button("Next step", partial(progress.move, 1), key="lessons.on", type="primary")
+        elif not (shown or step.before):
+            st.info("The figures appear with the answer.")
+    if not shown:
+        return
+    if bench and isinstance(progress, ClassProgress):
+        progress.show(place, bench.scene)
+    with explained:
+        _explanation(step, bench)
+        if bench and not views.current():
+            _ways_on(bench, step)
+    if place != progress.places[-1] and not views.presenting():
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            button("Next step", partial(progress.move, 1), key="lessons.on", type="primary")
 
 
-def _prediction(progress: Progress, place: Place, answer: str | None) -> None:
-    step, shelf, key = place.step, tab.desk().shelf, f"{place.key}.choice"
-    right = step.options[step.answer]
+def _prediction(progress: Progress, place: Place, answer: str | None, shown: bool) -> None:
+    step, shelf, key, room = place.step, tab.desk().shelf, f"{place.key}.choice", _room(progress)
 
     def commit() -> None:
         progress.commit(place, shelf.get(key, str, None))
 
-    with st.container(border=True, gap="xsmall"):
+    with st.container(border=True, gap="xsmall", key="prediction"):
         st.markdown(f"**{step.question}**")
-        if answer is None and views.presenting():
+        if answer is None and (room or views.presenting()):
             st.markdown("\n".join(f"{k}. {text}" for k, text in enumerate(step.options, 1)))
+            if room:
+                classroom.count(room, place)
         elif answer is None:
             look = {"options": [*dict.fromkeys(step.options)], "label_visibility": "collapsed"}
             choice = kept(radio, "Your prediction", key, None, **look)
             button("Commit", commit, key=f"{key}.commit", type="primary", disabled=choice is None)
+        elif not shown:
+            st.markdown(
+                "A class is voting on this lesson. The answer shows once they have seen it."
+            )
+        elif room:
+            classroom.vote(room, place)
         else:
-            if answer not in (right, NO_ANSWER):
+            if answer not in (step.right, NO_ANSWER):
                 st.markdown(f":orange[:material/close: You said:] {answer}")
-            verdict = "Right" if answer == right else "The answer"
-            st.markdown(f":green[:material/check: {verdict}:] {right}")
+            verdict = "Right" if answer == step.right else "The answer"
+            st.markdown(f":green[:material/check: {verdict}:] {step.right}")
 
 
-def _scene(place: Place, scene: Scene, answered: bool) -> Workbench:
+def _scene(place: Place, scene: Scene, shown: bool, room: Room | None, beside: Any) -> Workbench:
+    """On a projector the controls stand `beside` the figures, which need the height."""
     step, desk = place.step, tab.desk()
     bench = desk.bench(benches.of_step(place.lesson.name, place.index, scene))
     follow_controls(bench)
-    controls = step.controls if answered else ()
-    with row(vertical_alignment="bottom"):
-        for name in () if views.presenting() else controls:
-            _CONTROLS[name](bench)
+    controls = step.controls if shown else ()
+    with beside if views.presenting() else nullcontext(), row(vertical_alignment="bottom"):
+        for name in controls:
+            CONTROLS[name](bench)
     show_error(bench)
-    bench.simulation(compare.NORMS if {"race", "matrix"} & {*step.show} else ())
-    desk.screen.watch(partial(_angle, bench), angle := _angle(bench))
-    if show := step.show if answered else ("points",) * (scene.data.dimension == 2):
-        draw = LessonStage(show, "points" in controls, angle if "line" in controls else None)
+    bench.simulation(LessonStage(step.show).norms)
+    desk.screen.watch(partial(own_line, bench), angle := own_line(bench))
+    if show := step.show if shown else step.before:
+        lines = room.lines(place) if room and room.phase(place) > Phase.OPEN else ()
+        own = angle if "line" in controls else None
+        draw = LessonStage(show, "points" in controls, own, others=lines)
         editable = bool({*controls} - {"line"})
         feed = SceneFeed(bench, draw, aim=bench.key("line"), undoable=editable)
         stage.show("stage", "lessons.stage", feed, 420)
     return bench
-
-
-def _angle(bench: Workbench) -> int:
-    """Of the visitor's own line, from −90° to 90°."""
-    degrees = round(bench.desk.shelf.get(bench.key("line"), FiniteFloat, _FIRST_LINE))
-    return degrees if abs(degrees) <= 90 else (degrees + 90) % 180 - 90
 
 
 def _explanation(step: Step, bench: Workbench | None) -> None:
@@ -183,7 +215,7 @@ def _explanation(step: Step, bench: Workbench | None) -> None:
     if results is None:
         st.caption("The explanation follows when the run has finished.")
     else:
-        st.markdown(explanation.write(step.explanation, results, _angle(bench)))
+        st.markdown(explanation.write(step.explanation, results, own_line(bench)))
 
 
 def _ways_on(bench: Workbench, step: Step) -> None:
@@ -197,41 +229,3 @@ def _ways_on(bench: Workbench, step: Step) -> None:
             icon=":material/open_in_new:",
             type="tertiary",
         )
-
-
-def _line(bench: Workbench) -> None:
-    label, key = "Your line's angle, in degrees", bench.key("line")
-    keep = partial(bench.desk.shelf.put, key)
-    bound(slider, label, key, _angle(bench), keep, min_value=-90, max_value=90)
-
-
-def _nonzeros(bench: Workbench) -> None:
-    def change(planted: int) -> None:
-        bench.attempt(lambda: bench.sample(bench.scene.data.model_dump() | {"planted": planted}))
-
-    data = bench.scene.data.model_dump()
-    now = data["planted"] or data["d"]
-    options = sorted({k for k in (1, 3, 10, 30) if k < data["d"]} | {data["d"], now})
-    label, key = "Features that decide the label", bench.key("nonzeros")
-    bound(segments, label, key, now, change, options=options, required=True)
-
-
-def _step_size(bench: Workbench) -> None:
-    look = {"placeholder": "automatic", "format": "%g", "width": 160}
-    setting(bench, optional_number, "Step size η", "step_size", **look)
-
-
-def _start(bench: Workbench) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        scene_settings.start(bench)
-
-
-_CONTROLS: dict[str, Callable[[Workbench], None]] = {
-    "line": _line,
-    "points": lambda bench: None,  # The board itself is the control.
-    "p": partial(run_controls.of_each_run, field="p"),
-    "beta": partial(run_controls.of_each_run, field="beta"),
-    "start": _start,
-    "step_size": _step_size,
-    "nonzeros": _nonzeros,
-}

@@ -1,24 +1,32 @@
-"""The app's own routes: the stage's scripts with Plotly, and each tab's websocket."""
+"""The app's own routes: the stage's scripts, each tab's websocket, and the page of a class."""
 
+import asyncio
 import gzip
 from collections.abc import Mapping
 from fnmatch import fnmatch
 from functools import cache
 from importlib.resources import files
-from urllib.parse import urlsplit
+from string import Template
+from urllib.parse import quote, urlsplit
 
 import streamlit as st
+from starlette import status
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from mdcore._util.paths import ASSETS
+from mdcore.server.classroom.attending import attend
+from mdcore.server.classroom.view import views
 from mdcore.server.endpoint import converse
 from mdcore.server.release import fingerprint
 
 _TYPES = {"js": "text/javascript", "css": "text/css"}
 _PLOTLY = "plotly.min.js"
+_DESK_ONLY = "main", "address", "bridge", "jobs", "link", "storage", "texts"
+_FOR_GOOD = "public, max-age=31536000, immutable"
+_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:"
 
 
 @cache
@@ -34,30 +42,59 @@ def _packed(name: str) -> bytes:
     return gzip.compress(_files()[name], 6)
 
 
-def modules() -> list[str]:
-    return [name for name in _files() if name.endswith(".js") and name != _PLOTLY]
+def modules(in_class: bool = False) -> list[str]:
+    """Those that Streamlit's pages load, or else the page of a class."""
+    unused = (_PLOTLY, *([f"desk/{name}.js" for name in _DESK_ONLY] if in_class else ["room/"]))
+    return [name for name in _files() if name.endswith(".js") and not name.startswith(unused)]
 
 
-def _prefix() -> str:
-    # Streamlit does not put its base path before an app's own routes.
-    base = st.get_option("server.baseUrlPath").strip("/")
-    return f"/{base}/stage" if base else "/stage"
+def _base() -> str:
+    """Streamlit does not put its base path before an app's own routes."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 
 def stage_folder() -> str:
     """Its name changes with each release, so that browsers may keep the files for good."""
-    return f"{_prefix()}/{fingerprint()}"
+    return f"{_base()}/stage/{fingerprint()}"
 
 
-def _serve(request: Request) -> Response:
+def _zipped(request: Request, packed: bytes, kind: str | None, keep: str) -> Response:
+    headers = {"Cache-Control": keep, "Vary": "Accept-Encoding"}
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(packed, headers=headers | {"Content-Encoding": "gzip"}, media_type=kind)
+    return Response(gzip.decompress(packed), headers=headers, media_type=kind)
+
+
+async def _serve(request: Request) -> Response:
     name = request.path_params["name"]
     if name not in _files():
         return Response(status_code=404)
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    body = _files()[name]
-    if "gzip" in request.headers.get("accept-encoding", ""):
-        body, headers["Content-Encoding"] = _packed(name), "gzip"
-    return Response(body, headers=headers, media_type=_TYPES.get(name.rpartition(".")[2]))
+    # A class asks for the small files all at once, and a thread for each would slow it down.
+    packed = await asyncio.to_thread(_packed, name) if name == _PLOTLY else _packed(name)
+    return _zipped(request, packed, _TYPES.get(name.rpartition(".")[2]), _FOR_GOOD)
+
+
+@cache
+def _class_html() -> str:
+    folder, icon = stage_folder(), quote((ASSETS / "icon.svg").read_text("utf-8"))
+    early = "".join(
+        f'<link rel="modulepreload" href="{folder}/{m}">' for m in modules(in_class=True)
+    )
+    page = Template((ASSETS / "class.html").read_text("utf-8"))
+    return page.substitute(folder=folder, modules=early, icon=icon)
+
+
+async def _class_page(request: Request) -> Response:
+    headers = {"Cache-Control": "no-cache", "Content-Security-Policy": _POLICY}
+    return HTMLResponse(_class_html(), headers=headers)
+
+
+async def _class_figures(request: Request) -> Response:
+    """Only those on show. They are packed once, which a websocket would do for each student."""
+    view = views.get(request.path_params["code"])
+    if not view or (figures := view.figures).name != request.path_params["name"]:
+        return Response(status_code=404)
+    return _zipped(request, figures.packed, "application/json", "no-store")
 
 
 def _hostname(address: str) -> str:
@@ -86,8 +123,19 @@ async def _desk(socket: WebSocket) -> None:
     await converse(socket, st.get_option("server.address"), may_connect)
 
 
+async def _class_socket(socket: WebSocket) -> None:
+    if may_connect(socket.headers):
+        await attend(socket)
+    else:
+        await socket.close(status.WS_1008_POLICY_VIOLATION)
+
+
 def routes() -> list[BaseRoute]:
     return [
-        Route(_prefix() + "/{fingerprint}/{name:path}", _serve),
-        WebSocketRoute(_prefix() + "/desk", _desk),
+        Route(_base() + "/stage/{fingerprint}/{name:path}", _serve),
+        WebSocketRoute(_base() + "/stage/desk", _desk),
+        WebSocketRoute(_base() + "/stage/class", _class_socket),
+        Route(_base() + "/class", _class_page),
+        Route(_base() + "/class/{code}", _class_page),
+        Route(_base() + "/class/{code}/{name}", _class_figures),
     ]

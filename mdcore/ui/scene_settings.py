@@ -71,7 +71,6 @@ def network(bench: Workbench) -> None:
     def change(field: str, value: float) -> None:
         bench.edit(network=vars(bench.scene.network) | {field: value})
 
-    st.subheader("Network", anchor=False, help="One hidden layer of ReLUs, with a random start.")
     fields = {"width": ("Width", 1), "scale": ("Start's scale", 0.1), "seed": ("Seed", 1)}
     with row(wrap=False, gap="xsmall"):
         for field, (label, step) in fields.items():

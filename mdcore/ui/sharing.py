@@ -16,6 +16,7 @@ from mdcore.scenes.scene import Scene
 from mdcore.scenes.snippet import SCENE_FILE, snippet
 from mdcore.server.workbench import Workbench
 from mdcore.ui import address, views
+from mdcore.ui.classroom import send_button
 from mdcore.ui.component import mount
 from mdcore.ui.upload import table_in_use
 from mdcore.ui.widgets import error_slot, file_taker
@@ -29,6 +30,7 @@ def header(bench: Workbench, title: str, lead: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, anchor=False, width="stretch")
         if views.current() != views.EMBEDDED:
+            send_button(bench)
             _share(bench)
         if not views.current():
             _downloads(bench)

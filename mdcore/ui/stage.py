@@ -1,12 +1,12 @@
 """Parts of a page that the browser draws from a feed: figures, progress and live text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mdcore._util.progress import Report
 from mdcore.server.chores import Chore, FigureChore
 from mdcore.server.feeds import WHILE_WORKING, Feed, Polled, Still
-from mdcore.server.helpers import Draw
+from mdcore.server.pages import PAGES
 from mdcore.server.scene_feed import SceneFeed
 from mdcore.server.workbench import Workbench
 from mdcore.ui import tab
@@ -22,10 +22,12 @@ def show(kind: str, name: str, feed: Feed, height: int = 0) -> None:
     mount(kind, name, height)
 
 
-def stage(bench: Workbench, draw: Draw, norms: Sequence[float] = ()) -> None:
-    """Play the bench's scene. `norms` are further targets that `draw` needs."""
-    feed = SceneFeed(bench, draw)
-    bench.simulation(norms)
+def stage(bench: Workbench) -> None:
+    """Play the scene of a page's bench."""
+    page = PAGES[bench.name]
+    assert page.draw
+    feed = SceneFeed(bench, page.draw)
+    bench.simulation(page.norms)
     show("stage", bench.key("stage"), feed, 640)
 
 

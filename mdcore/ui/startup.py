@@ -1,8 +1,9 @@
 """Work done once as the server starts, so that the first visitor does not wait for it."""
 
+import asyncio
 import gc
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from mdcore.scenes import presets
 from mdcore.scenes.plugins import load_offered
 from mdcore.scenes.simulation import simulate
 from mdcore.scenes.warm import warm_up
+from mdcore.server.classroom.rooms import rooms
 
 
 @asynccontextmanager
@@ -25,7 +27,16 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath")
     )
     print(greeting(host, port, path), flush=True)
+    tidying = asyncio.create_task(_delete_old_classes())
     yield
+    tidying.cancel()
+
+
+async def _delete_old_classes() -> None:
+    while True:
+        with suppress(ValueError, OSError):  # The instructor's menu says what is wrong.
+            rooms().all()
+        await asyncio.sleep(3600)
 
 
 def greeting(host: str, port: int, path: str) -> str:

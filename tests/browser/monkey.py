@@ -337,7 +337,9 @@ class Monkey:
 
     def turn_page(self):
         self.path = self.chance.choice([p for p in ("", "", *PAGES, "lessons") if p != self.path])
-        title, heading = PAGES[self.path][:2] if self.path in PAGES else ("Lessons", " of 14")
+        title, heading = (
+            PAGES[self.path][:2] if self.path in PAGES else ("Lessons", f" of {len(STEPS)}")
+        )
         go(self.page, title)
         self.page.get_by_text(heading).first.wait_for()
         self.sees = False

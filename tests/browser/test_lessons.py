@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from mdcore.scenes import presets
 from tests.browser.actions import enter, expect, link_to, new_results, press, settle
 
@@ -48,7 +50,7 @@ def test_the_presenter_steps_by_keyboard(visit):
     with new_results(page):
         page.keyboard.press("PageDown")
     expect(page.get_by_text("The answer: p = 1.1")).to_be_visible()
-    expect(page.get_by_role("spinbutton")).to_have_count(0)
+    expect(page.get_by_role("spinbutton")).to_have_count(3)
     expect(page.locator("[data-kind=line][data-moving]").first).to_have_attribute(
         "stroke-width", "4"
     )
@@ -75,3 +77,18 @@ def test_the_share_menu_gives_a_qr_code_and_a_frame_that_works(visit):
     expect(inside.get_by_role("link", name="Open in Mirror Lab")).to_be_visible()
     expect(inside.get_by_test_id("stSidebar")).to_be_hidden()
     settle(page.frames[1])
+
+
+@pytest.mark.parametrize(
+    ("lesson", "last"), [("beta-changes-the-speed", "tr"), ("deep-network", "figure")]
+)
+def test_the_tallest_steps_fit_a_small_projector(visit, lesson, last):
+    page = visit(
+        f"lessons?lesson={lesson}&view=presenter",
+        wait=False,
+        viewport={"width": 1280, "height": 720},
+    )
+    page.get_by_role("button", name="Reveal").click()
+    expect(page.locator(f".ml-stage {last}")).to_have_count(4)
+    settle(page)
+    page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollHeight <= 720")

@@ -1,12 +1,7 @@
 """One server behind nginx, under a sub-path, as deploy/nginx.conf has it."""
 
 import asyncio
-import os
-import shutil
-import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psutil
 import pytest
@@ -18,35 +13,20 @@ from benchmarks.student import Student, Visitor, link
 from mdcore.scenes import presets
 from mdcore.scenes.sources import TeacherSample
 from tests.browser.actions import downloaded, expect, link_to, new_results, press, scene_of, settle
+from tests.browser.proxy import proxy
 from tests.waiting import until
-
-CONFIGURATION = Path(__file__).parents[2] / "deploy/nginx.conf"
 
 
 @pytest.fixture(scope="module")
 def proxied(tmp_path_factory):
-    if not (nginx := shutil.which("nginx", path=f"{os.defpath}:/usr/sbin:/usr/local/bin")):
-        pytest.skip("nginx is not installed")
-    folder = tmp_path_factory.mktemp("nginx")
-    with pytest.MonkeyPatch.context() as patch, socket.create_server(("127.0.0.1", 0)) as probe:
+    port, before = harness.free_port(), set(psutil.Process().children())
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MDCORE_BASE_PATH", "/lab")
-        port, before = probe.getsockname()[1], set(psutil.Process().children())
-        with harness.server() as direct:
+        with harness.server(port=port):
             (server,) = set(psutil.Process().children()) - before
             patch.undo()
-            probe.close()
-            location = CONFIGURATION.read_text().replace("http://127.0.0.1:8501", direct[:-4])
-            kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-            paths = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
-            (folder / "conf").write_text(
-                "daemon off; master_process off; pid pid; events {} "
-                f"http {{ access_log off; {paths} "
-                f"server {{ listen 127.0.0.1:{port};\n{location}}} }}"
-            )
-            with subprocess.Popen([nginx, "-p", folder, "-c", "conf", "-e", "stderr"]) as proxy:
-                until((folder / "pid").exists)
-                yield f"http://127.0.0.1:{port}/lab", server
-                proxy.terminate()
+            with proxy(tmp_path_factory.mktemp("nginx"), port) as address:
+                yield address, server
 
 
 def test_pages_uploads_downloads_and_links(browser, proxied, mdcore):

@@ -8,6 +8,7 @@ import { Bridge } from "./bridge.js";
 import { Jobs } from "./jobs.js";
 import { Link } from "./link.js";
 import { Notices } from "./notices.js";
+import { leaveSeats, offerWayBack } from "./seat.js";
 import { Store } from "./storage.js";
 
 /**
@@ -53,7 +54,11 @@ const furnished = new WeakSet();
 let offline = 0;
 let remembering = 0;
 
-const startAfresh = () => location.replace(bare());
+function startAfresh() {
+  leaveSeats();
+  location.replace(bare());
+}
+styled.then(offerWayBack);
 store.onWiped(startAfresh);
 // A page that comes out of the browser's cache may be older than its shelf.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -13,7 +13,7 @@ from mdcore.jobs.queue import JobQueue
 from mdcore.jobs.store import IMPORTED
 from mdcore.server.jobs_feed import change, job_queue
 from mdcore.ui import tab
-from mdcore.ui.deep.signing import sign_in
+from mdcore.ui.signing import sign_in
 from mdcore.ui.text import plain
 from mdcore.ui.widgets import file_taker, folded, kept, select, single_button
 

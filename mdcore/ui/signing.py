@@ -6,16 +6,15 @@ from mdcore.jobs import access
 from mdcore.ui import tab
 from mdcore.ui.widgets import button, value_of
 
-_PASSWORD, _REFUSAL = "deep.password", "deep.refusal"
+_PASSWORD, _REFUSAL = "sign_in.password", "sign_in.refusal"
 
 
-def sign_in() -> None:
+def sign_in(doing: str = "Changing the queue or importing") -> None:
     """What stands in place of the controls for a visitor who may only look."""
     if not access.has_password():
         st.info(
-            "Queueing, cancelling, deleting and importing are off, since others can reach this "
-            "server. To turn them on, start it with the instructor's password in the environment "
-            "variable `MDCORE_PASSWORD`.",
+            f"{doing} is off, since others can reach this server. To turn it on, start the server "
+            "with the instructor's password in the environment variable `MDCORE_PASSWORD`.",
             icon=":material/lock:",
         )
         return
@@ -28,8 +27,8 @@ def sign_in() -> None:
         except ValueError as error:
             page.memory[_REFUSAL] = str(error)
 
-    with st.form("deep.sign_in", clear_on_submit=True, width=460):
-        st.markdown("Anyone may look. Changing the queue or importing needs the password.")
+    with st.form("sign_in", clear_on_submit=True, width=460):
+        st.markdown(f"{doing} needs the password.")
         st.text_input("Instructor's password", type="password", key=_PASSWORD)
         st.form_submit_button("Sign in", on_click=page.callback(check))
         if _REFUSAL in page.memory:

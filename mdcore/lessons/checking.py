@@ -1,0 +1,33 @@
+"""Tries a folder of lessons as a class would meet it: every scene is run."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mdcore.lessons import explanation
+from mdcore.lessons.course import read_lesson
+from mdcore.lessons.panels import LessonStage
+from mdcore.scenes.simulation import simulate
+
+_SEEDS = 5  # with which each question of homework is tried
+
+
+def faults_of(path: Path) -> Iterator[str]:
+    try:
+        lesson = read_lesson(path)
+    except ValueError as error:
+        yield str(error)
+        return
+    yield from lesson.warnings
+    for step in lesson.steps:
+        results = simulate(step.scene, norms=LessonStage(step.show).norms) if step.scene else None
+        for place in explanation.missing(step.explanation, results):
+            yield (
+                f"{path.name}, “{step.title}”: the run has no {place}. It may end before that "
+                "time, or have no target."
+            )
+    for question in lesson.homework:
+        if None in map(question.expected, range(_SEEDS)):
+            yield (
+                f"{path.name}, “{question.title}”: with some seeds the run has no "
+                f"{question.answer}. Choose a scene that always has it."
+            )

@@ -1,0 +1,69 @@
+"""Questions with a number for an answer, which each student finds in a scene of their own."""
+
+import math
+import re
+from contextlib import suppress
+from typing import Any
+
+from mdcore._util.progress import Report
+from mdcore.lessons import facts
+from mdcore.scenes.scene import Scene
+from mdcore.scenes.simulation import Simulation
+from mdcore.scenes.sources import Value
+
+
+class Question(Value):
+    """`answer` is a placeholder without its braces, and `scene` is a scene file's text."""
+
+    title: str
+    text: str
+    answer: str
+    tolerance: float
+    scene: str
+
+    def check(self) -> None:
+        """Raise a ValueError if it cannot be asked."""
+        scene = Scene.from_json(self.scene)
+        if not facts.is_number(self.answer) or self.answer.startswith("line_margin"):
+            raise ValueError(f'answer must name one number, as in "best 1", not {self.answer!r}.')
+        facts.check(f"{{{{{self.answer}}}}}", len(scene.runs))
+        if not (scene.network or "seed" in type(scene.data).model_fields):
+            raise ValueError(
+                "Homework needs a scene with a seed, so that each student gets their own: "
+                "take its data from Sample points."
+            )
+
+    def scene_for(self, seed: int) -> Scene:
+        """With that seed for its sample, and for its network."""
+        scene, changes = Scene.from_json(self.scene), dict[str, Any]()
+        if "seed" in type(scene.data).model_fields:
+            changes["data"] = scene.data.model_dump() | {"seed": seed}
+        if scene.network:
+            changes["network"] = vars(scene.network) | {"seed": seed}
+        return scene.edit(**changes)
+
+    def expected(self, seed: int, progress: Report = lambda share: None) -> float | None:
+        """None if that seed's run has no such number. `progress` may raise to stop it."""
+
+        def should_stop() -> bool:
+            progress(0.5)
+            return False
+
+        results = Simulation(self.scene_for(seed), should_stop=should_stop).run()
+        return facts.number(self.answer, results)
+
+    def score(self, given: float | None, expected: float | None) -> int | None:
+        if expected is None:
+            return None
+        return int(given is not None and abs(given - expected) <= self.tolerance * (1 + 1e-9))
+
+
+def read_number(text: str) -> float | None:
+    """As people type one, also with a decimal comma or a unit. None for an empty text."""
+    cleaned = text.strip().rstrip("%°").strip().replace("−", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cleaned):
+        raise ValueError(f"“{text}” could mean two numbers. Use a decimal point, or no comma.")
+    with suppress(ValueError):
+        if not cleaned or math.isfinite(value := float(cleaned.replace(",", "."))):
+            return value if cleaned else None
+    raise ValueError(f"“{text}” is not a number. Type one such as 0.25.")

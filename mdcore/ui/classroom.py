@@ -1,0 +1,170 @@
+"""The instructor's controls for a live class, and what the projector shows of it."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import segno
+import streamlit as st
+
+from mdcore._util.files import explained
+from mdcore._util.notation import plural
+from mdcore.jobs import access
+from mdcore.lessons.course import Lesson
+from mdcore.server.classroom.room import MOST_STUDENTS, Room
+from mdcore.server.classroom.rooms import DAYS_KEPT, rooms
+from mdcore.server.classroom.steering import Steering
+from mdcore.server.progress import Place, Progress
+from mdcore.server.workbench import Workbench
+from mdcore.ui import tab, views
+from mdcore.ui.signing import sign_in, sign_out
+from mdcore.ui.stage import live_caption
+from mdcore.ui.text import plain
+from mdcore.ui.widgets import bound, button, kept, select
+
+_COUNTING = 0.3  # seconds between two counts
+
+
+def _entrance() -> str:
+    return urljoin(st.context.url or "", "class")
+
+
+def _present() -> None:
+    st.query_params[views.PARAMETER] = views.PRESENTER
+    tab.current().spend("class.menu")
+    st.rerun()
+
+
+def menu(progress: Progress, lessons: Mapping[str, Lesson]) -> None:
+    page = tab.current()
+    steering, key = Steering(page.desk), page.fresh_key("class.menu")
+    label = steering.room.code if steering.room else "Class"
+    panel = st.popover(label, icon=":material/groups:", key=key, on_change="rerun")
+    if not panel.open:
+        return
+    with panel.container(width=400, gap="xsmall"):
+        if not page.desk.rights.trusted:
+            st.markdown(f"**Students:** [join with your code]({_entrance()}).")
+            sign_in("Starting a class")
+            return
+        try:
+            _manage(steering, progress, lessons)
+        except (ValueError, OSError) as error:
+            st.error(plain(explained(error)), icon=":material/error:")
+        sign_out()
+
+
+def _manage(steering: Steering, progress: Progress, lessons: Mapping[str, Lesson]) -> None:
+    if room := steering.room:
+        with st.container(horizontal=True):
+            button("Show the code", partial(_show_code, tab.current(), steering, room))
+            button("Stop presenting", partial(steering.present, None))
+    else:
+        st.markdown("Students join from their phones, follow your steps, and vote.")
+        if st.button("Start a class", type="primary"):
+            steering.start(progress.place)
+            _present()
+        if not (known := {room.code: room for room in reversed(rooms().all())}):
+            return
+        names = {
+            code: f"{code}, from {time.strftime('%Y-%m-%d', time.localtime(room.begun))}"
+            for code, room in known.items()
+        }
+        room = known[
+            kept(
+                select,
+                "Earlier classes",
+                "class.chosen",
+                next(iter(known)),
+                options=[*known],
+                format_func=names.get,
+            )
+        ]
+        if st.button("Present this class"):
+            steering.present(room)
+            _present()
+    _homework(steering, room, lessons)
+    _answers(steering, room)
+
+
+def _show_code(page: tab.Tab, steering: Steering, room: Room) -> None:
+    steering.change(room, lobby=True)
+    page.spend("class.menu")
+
+
+def _homework(steering: Steering, room: Room, lessons: Mapping[str, Lesson]) -> None:
+    titles = {"": "None open"} | {name: one.title for name, one in lessons.items() if one.homework}
+    if homework := room.state.homework:
+        titles[homework.name] = homework.title
+
+    def choose(name: str) -> None:
+        steering.set_homework(room, lessons.get(name))
+
+    look: dict[str, Any] = {"options": [*titles], "format_func": titles.get}
+    bound(select, "Homework", f"class.{room.code}.homework", room.state.due, choose, **look)
+    if homework:
+        count = len({student for student, *_ in room.handed_in(homework)})
+        st.caption(f"Handed in by {plural(count, 'student')}.")
+
+
+def _answers(steering: Steering, room: Room) -> None:
+    def report() -> bytes:
+        return steering.report(room).encode("utf-8-sig")  # By that mark, Excel knows the encoding.
+
+    with st.container(horizontal=True):
+        name = f"mirror-lab-class-{room.code}.csv"
+        st.download_button("Answers (CSV)", report, name, "text/csv", on_click="ignore")
+        asked = st.toggle("Delete…", key=f"class.{room.code}.deleting")
+    if asked:
+        button(f"Delete {room.code} and all its answers", partial(steering.delete, room))
+    st.caption(
+        f"It takes {MOST_STUDENTS} students, and is deleted {DAYS_KEPT} days after its last use."
+    )
+
+
+def lobby(room: Room) -> None:
+    """The way in, large enough for the back row."""
+    entrance = _entrance()
+    picture, words = st.container(key="lobby").columns(
+        [2, 3], gap="large", vertical_alignment="center"
+    )
+    code = segno.make(f"{entrance}/{room.code}", error="M", micro=False)
+    picture.image(code.png_data_uri(scale=16), width="stretch", alt="A QR code to join this class")
+    with words:
+        st.header("Join the class", anchor=False)
+        st.markdown(f"Scan this, or go to **{plain(entrance.partition('//')[2])}** and type")
+        st.title(room.code, anchor=False)
+        live_caption("class.count", lambda: f"{plural(room.size(), 'student')} joined", _COUNTING)
+        if access.is_loopback(urlsplit(entrance).hostname):
+            st.caption("Phones cannot reach this address. Open this page by the server's own name.")
+
+
+def count(room: Room, place: Place) -> None:
+    """How many have answered, and not yet what."""
+
+    def read() -> str:
+        text = f"{sum(room.votes(place).values())} of {room.size()} have voted"
+        return text + f", and {len(room.lines(place))} drawn a line" * place.step.asks_for_a_line
+
+    live_caption("class.count", read, _COUNTING)
+
+
+def vote(room: Room, place: Place) -> None:
+    votes = room.votes(place)
+    for option, given in votes.items():
+        tick = ":green[:material/check:] " * (option == place.step.right)
+        label = f"{tick}{option} · **{plural(given, 'vote')}**"
+        st.progress(given / (sum(votes.values()) or 1), label)
+
+
+def send_button(bench: Workbench) -> None:
+    steering = Steering(bench.desk)
+    if room := steering.room:
+
+        def send() -> None:
+            steering.send(room, bench.scene)
+            bench.desk.tell("The class sees this scene, until you go on in Lessons.")
+
+        button("Send to the class", send, icon=":material/groups:")
