@@ -45,7 +45,8 @@ class Phone:
             head = f"GET {path} HTTP/1.1\r\nHost: {self._address.netloc}\r\nAccept-Encoding: gzip"
             writer.write(f"{head}\r\n\r\n".encode())
             answer = await reader.readuntil(b"\r\n\r\n")
-            assert answer.startswith(b"HTTP/1.1 200"), answer
+            # Figures may have given way to newer ones, which the next view names.
+            assert answer.startswith(b"HTTP/1.1 200") or self._figures, answer
             body = await reader.readexactly(
                 int(re.findall(rb"(?i)content-length: (\d+)", answer)[0])
             )

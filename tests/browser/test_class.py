@@ -14,6 +14,7 @@ from tests.browser.actions import (
     settle,
 )
 from tests.browser.proxy import proxy
+from tests.examples import SAMPLES
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 PROJECTOR = {"viewport": {"width": 1280, "height": 720}}
@@ -119,8 +120,18 @@ def test_students_follow_explore_and_hand_in_homework(visit):
     presenter = visit("lessons?lesson=mirror-step&step=2", wait=False)
     presenter.get_by_role("button", name="Class").click()
     code = start_a_class(presenter)
-    phone = visit(f"class/{code}", wait=False, **PHONE)
     advance(presenter, "Begin")
+    expect(presenter.get_by_text("0 of 0 have voted")).to_be_visible()
+    # This phone has what version 1 stores, with a vote that it had yet to send.
+    phone, stored = (
+        visit("class", wait=False, **PHONE),
+        (SAMPLES / "seat-v1.json").read_text("utf-8"),
+    )
+    phone.evaluate(
+        "(entry) => localStorage.setItem(...entry)", [f"mirror-lab / class {code}", stored]
+    )
+    phone.goto(f"{phone.url}/{code}")
+    expect(phone.get_by_text("Your vote is in")).to_be_visible()
     expect(phone.locator("math mtable")).to_be_visible()
     advance(presenter, "Reveal")
     expect(phone.get_by_text("the gap is 0.461")).to_be_visible()
@@ -141,6 +152,7 @@ def test_students_follow_explore_and_hand_in_homework(visit):
     presenter.get_by_role("button", name=code).click()
     choose(presenter, "Homework", "Margins and neurons")
     press(phone, "Homework")
+    expect(phone.get_by_label("Your name")).to_have_value("Student A")
     phone.get_by_label("Your name").fill("=1+1 <b>Zoë</b>")
     phone.get_by_role("link", name="Open your own scene").first.tap()
     settle(phone)
@@ -154,7 +166,7 @@ def test_students_follow_explore_and_hand_in_homework(visit):
     press(phone, "Hand in")
     expect(phone.get_by_text("Handed in as =1+1 <b>Zoë</b>")).to_be_visible()
     rows = list(csv.DictReader(downloaded(presenter, "Answers (CSV)").splitlines()))
-    assert [(row["name"], row["score"]) for row in rows] == [
+    assert [(row["name"], row["score"]) for row in rows[1:]] == [
         ("'=1+1 <b>Zoë</b>", score) for score in "010"
     ]
 

@@ -105,7 +105,11 @@ export class Step {
   update(view) {
     const before = this.#view;
     this.#view = view;
-    if (before && before.title !== view.title) scrollTo(0, 0);
+    if (before?.title !== view.title) {
+      scrollTo(0, 0);
+      this.#stage.update({}, null);
+      this.#figures = { name: "", data: null };
+    }
     say(this.#lesson, view.lesson ?? "");
     say(this.#title, view.title);
     fill(this.#text, view.mode === "lobby" ? "<p>This page follows your lecturer. Nobody sees who you are.</p>" : view.text);
@@ -147,7 +151,6 @@ export class Step {
   async #load(name) {
     if (name === this.#figures.name) return;
     const wanted = (this.#figures = { name, data: null });
-    this.#stage.update({}, null);
     while (name && wanted === this.#figures && !wanted.data) {
       const response = await fetch(`${this.#addresses.base}class/${this.#addresses.code}/${name}`).catch(() => null);
       wanted.data = response?.ok ? await response.json().catch(() => null) : null;
