@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -9,7 +10,7 @@ from tests.browser.actions import column, settle
 
 
 def test_a_wheel_serves_outside_the_checkout(browser, tmp_path):
-    """The wheel is built from the source archive, and borrows only its dependencies from here."""
+    """The wheel is built from the source archive. It borrows dependencies and compiled loops."""
     root = Path(__file__).parents[2]
     subprocess.run([sys.executable, "-m", "build", "-o", tmp_path / "dist", root], check=True)
     venv.create(tmp_path / "env")
@@ -17,6 +18,10 @@ def test_a_wheel_serves_outside_the_checkout(browser, tmp_path):
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     pip = [Path(paths["scripts"], "python"), "-m", "pip", "install", "--no-deps", "-I"]
     subprocess.run([*pip, *(tmp_path / "dist").glob("*.whl")], check=True, cwd=tmp_path)
+    for compiled in root.glob("mdcore/**/*.nb[ic]"):  # Compiling them again takes two minutes.
+        copy = Path(paths["purelib"], compiled.relative_to(root))
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(compiled, copy)
     with server([str(Path(paths["scripts"], "mdcore"))], tmp_path) as address:
         page = browser.new_page()
         page.goto(address)
