@@ -34,9 +34,7 @@ class Pieces(NamedTuple):
 
     @classmethod
     def of(cls, problem: Problem, rule: UpdateRule) -> "Pieces":
-        return cls(
-            *problem.model.code(), rule.code_for(problem), rule.shaping(), rule.potential.code()
-        )
+        return cls(*problem.passes, rule.code_for(problem), rule.shaping(), rule.potential.code())
 
     @property
     def is_compiled(self) -> bool:

@@ -109,3 +109,7 @@ class Model(ABC):
             out[2][:] = self.pullback(theta, X[batch], labels[batch] * out[1])
 
         return Code.of(forward), Code.of(backward)
+
+    def code_for(self, X: Array) -> tuple[Code, Code]:
+        """`code`, whose numbers may hold these points in a form that is faster to read."""
+        return self.code()

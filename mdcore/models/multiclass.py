@@ -11,12 +11,13 @@ from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled
 from mdcore._util.pieces import Code
 from mdcore.geometry.norm import Norm
+from mdcore.models import sparse
 from mdcore.models.linear import Linear
 from mdcore.models.model import Model
 from mdcore.models.pairs import Pairs
 
 MOST_CLASSES = 100
-_WORTH_BLAS = 48  # rows
+_WORTH_BLAS = 150  # entries of X
 
 
 @compiled
@@ -26,7 +27,9 @@ def _forward(
     """Leaves in `room` the slope of each margin in each score."""
     n, k = room.shape
     W = theta.reshape(k, X.shape[1])
-    if n == len(X) >= _WORTH_BLAS:
+    if n == len(X) and len(numbers):
+        sparse.multiply(numbers, W.T, room)
+    elif n == len(X) and X.size >= _WORTH_BLAS:
         np.dot(X, W.T, room)
     else:
         for i in range(n):
@@ -73,15 +76,17 @@ def _backward(
         for c in range(k):
             share = room[i, c] * pulls[i]
             room[i, c] = share if abs(share) > 1e-200 else 0.0  # Subnormal numbers are slow.
-    if n == len(X) >= _WORTH_BLAS:
+    if n == len(X) and len(numbers):
+        sparse.multiply(numbers, room, G.T)
+    elif n == len(X) and X.size >= _WORTH_BLAS:
         np.dot(room.T, X, G)
-        return
-    for c in range(k):
-        for j in range(X.shape[1]):
-            total = 0.0
-            for i in range(n):
-                total += room[i, c] * X[batch[i], j]
-            G[c, j] = total
+    else:
+        for c in range(k):
+            for j in range(X.shape[1]):
+                total = 0.0
+                for i in range(n):
+                    total += room[i, c] * X[batch[i], j]
+                G[c, j] = total
 
 
 @dataclass(frozen=True)
@@ -156,6 +161,11 @@ class Multiclass(Model):
 
     def code(self) -> tuple[Code, Code]:
         return Code.of(_forward), Code.of(_backward)
+
+    def code_for(self, X: Array) -> tuple[Code, Code]:
+        if not sparse.worth_packing(X, self.room):
+            return self.code()
+        return Code(_forward, sparse.pack(X)), Code(_backward, sparse.pack(X.T))
 
 
 def model_for(classes: int) -> Model:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from mdcore._util import checks
 from mdcore._util.checks import Array
+from mdcore._util.pieces import Code
 from mdcore.geometry.norm import Norm
 from mdcore.models.linear import Linear
 from mdcore.models.model import Model
@@ -79,6 +80,11 @@ class Problem:
     def rows(self) -> Array:
         """aᵢ = yᵢxᵢ, or xᵢ in regression, so that a linear model's margins are `rows @ w`."""
         return self.model.rows(self.X, self.labels)
+
+    @cached_property
+    def passes(self) -> tuple[Code, Code]:
+        """The model's forward and backward pass."""
+        return self.model.code_for(self.X)
 
     @cached_property
     def size(self) -> int:

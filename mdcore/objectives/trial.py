@@ -11,6 +11,7 @@ import numpy as np
 
 from mdcore._util.checks import Array
 from mdcore._util.compiling import compiled
+from mdcore._util.pieces import Code
 from mdcore.geometry.entrywise import Entrywise
 from mdcore.models.model import BACKWARD, FORWARD
 from mdcore.objectives.problem import Problem
@@ -39,19 +40,21 @@ def trial(problem: Problem) -> Trial:
 
 
 def longer_trial(problem: Problem, steps: int) -> Trial:
-    radius, (forward, backward) = problem.radius(Entrywise(2)), problem.model.code()
-    passes = FORWARD.address(forward.function), BACKWARD.address(backward.function)
+    radius, (forward, backward) = problem.radius(Entrywise(2)), problem.passes
+    passes = (
+        Code(FORWARD.address(forward.function), forward.numbers),
+        Code(BACKWARD.address(backward.function), backward.numbers),
+    )
     shares = problem.shares if len(problem.shares) else np.ones(problem.n)
-    data = forward.numbers, problem.X, problem.labels, shares
+    data = problem.X, problem.labels, shares
     room = np.zeros((problem.n, problem.model.room))
     return Trial(*_accelerate(*passes, *data, room, problem.size, radius, steps))
 
 
 @compiled
 def _accelerate(
-    forward: int,
-    backward: int,
-    numbers: Array,
+    forward: Code,
+    backward: Code,
     X: Array,
     labels: Array,
     shares: Array,
@@ -65,7 +68,7 @@ def _accelerate(
     batch, margins, pulls = np.arange(n), np.zeros(n), np.zeros(n)
     path, log_loss, worst, kept, due = np.zeros((80, size)), np.zeros(80), np.zeros(80), 0, 0
     for t in range(steps + 1):
-        _forward(forward, (numbers, X, labels, batch, w, room, margins))
+        _forward(forward.function, (forward.numbers, X, labels, batch, w, room, margins))
         least, total = math.inf, 0.0
         for i in range(n):
             least = min(least, margins[i])
@@ -79,7 +82,7 @@ def _accelerate(
             kept, due = kept + 1, t + 1 + t // 8
             if least > _ENDS:
                 break
-        _backward(backward, (numbers, X, labels, batch, w, room, pulls, g))
+        _backward(backward.function, (backward.numbers, X, labels, batch, w, room, pulls, g))
         for j in range(size):
             move = g[j] / (total * radius) / radius
             momentum[j] = t / (t + 1) * (momentum[j] + move)

@@ -146,6 +146,24 @@ def test_other_potentials_have_the_flow_and_a_target(psi):
     assert fast_forward(run, 300).history.margin_gap.iloc[-1] < 0.02
 
 
+@pytest.mark.parametrize("classes", [4, 16, 19])
+def test_a_sparse_table_takes_the_same_steps(classes):
+    random = np.random.RandomState(classes)
+    X = random.randn(150, 140) * (random.rand(150, 140) < 0.1)
+    X[[0, 70, -1]] = X[:, [0, -1]] = 0
+    y, W = np.arange(150) % classes, random.randn(classes, 140)
+    options = {"loss": "logistic", "model": MODEL, "step_size": 0.5, "steps": 20, "w0": W}
+    run = descend(X, y, Potential(2), **options)
+    assert len(run.problem.passes[0].numbers)
+    for _ in range(20):
+        W = W - 0.5 * loss_and_gradient(W, "logistic", X, y)[1]
+    np.testing.assert_allclose(run.weights, W, atol=1e-12)
+    in_batches = Rule(Potential(2), batch_size=30, order="cyclic")
+    first = descend(X, y, in_batches, **options | {"w0": W, "steps": 1}).weights
+    expected = W - 0.5 * loss_and_gradient(W, "logistic", X[:30], y[:30])[1]
+    np.testing.assert_allclose(first, expected, atol=1e-12)
+
+
 def test_two_classes_are_the_linear_model_with_its_weights_split():
     y = Y % 2
     joint = descend(X, y, Potential(2), loss="logistic", step_size=0.1, steps=50, model=MODEL)
