@@ -85,7 +85,10 @@ export class Plane {
     const specs = following ? [...panel.shapes.filter((spec) => !spec.target), ...following] : panel.shapes;
     this.following = following;
     this.shapes = specs.flatMap(partsOf).map((spec) => new Shape(spec, stage.theme)).sort((a, b) => a.layer - b.layer);
-    const elements = (moving) => this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving).flatMap(({ element, mark }) => (mark ? [element, mark] : element));
+    const elements = (moving) => {
+      const shapes = this.shapes.filter(({ spec }) => Boolean(spec.rows) === moving);
+      return [...shapes.map(({ element }) => element), ...shapes.flatMap(({ mark }) => mark ?? [])];
+    };
     this.layers.still.replaceChildren(...elements(false));
     this.layers.moving.replaceChildren(...elements(true));
     this.refocus();

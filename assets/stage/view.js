@@ -1,8 +1,10 @@
 // Which part of the plane is on show, and the grid that says so.
 
 import { format, scientific, svg } from "./dom.js";
+import { wrap } from "./words/wrap.js";
 
 const MARGIN = { left: 48, right: 8, top: 6, bottom: 36 };
+const LETTER = 6.6; // pixels
 
 function tickLabel(value) {
   const short = scientific(Number(value.toPrecision(12)));
@@ -21,10 +23,16 @@ export class View {
     this.sameScale = sameScale;
   }
 
+  // Long names beside the picture take about a quarter of its width.
+  linesOf(name) {
+    return wrap(name, Math.max(13, this.width / (4 * LETTER * this.type)));
+  }
+
   get box() {
     const { right, top } = MARGIN;
     const bottom = this.type * MARGIN.bottom;
-    const left = this.type * Math.max(MARGIN.left, ...(this.ticks?.[1] ?? []).map(([, label]) => 8 + 5.8 * label.length));
+    const lines = (this.ticks?.[1] ?? []).flatMap(([, name]) => this.linesOf(name));
+    const left = this.type * Math.max(MARGIN.left, ...lines.map((line) => 8 + LETTER * line.length));
     return { x: left, y: top, width: Math.max(1, this.width - left - right), height: Math.max(1, this.height - top - bottom) };
   }
 
@@ -105,8 +113,10 @@ export class View {
         if (value < low[axis] || value > high[axis]) continue;
         const at = this.toScreen([value, value])[axis];
         const ends = axis ? { x1: x, x2: x + width, y1: at, y2: at } : { x1: at, x2: at, y1: y, y2: y + height };
-        const place = axis ? { x: x - 5, y: at + 4, "text-anchor": "end" } : { x: at, y: y + height + 14 * this.type, "text-anchor": "middle" };
-        parts.push(svg("line", { ...ends, stroke: text, "stroke-opacity": value && !this.ticks?.[axis] ? 0.07 : 0.25 }), label(name, place));
+        const beside = (line, k, lines) => label(line, { x: x - 5, y: at + 4 + 13 * this.type * (k - (lines.length - 1) / 2), "text-anchor": "end" });
+        const below = { x: Math.min(at, this.width - (LETTER * this.type * name.length) / 2), y: y + height + 14 * this.type, "text-anchor": "middle" };
+        parts.push(svg("line", { ...ends, stroke: text, "stroke-opacity": value && !this.ticks?.[axis] ? 0.07 : 0.25 }));
+        parts.push(...(axis ? this.linesOf(name).map(beside) : [label(name, below)]));
       }
     }
     const centred = { "text-anchor": "middle" };

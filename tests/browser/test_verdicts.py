@@ -1,5 +1,6 @@
 """Runs arrive, the page says how they ended, and a newcomer can read the picture."""
 
+import re
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -64,6 +65,18 @@ def test_a_stored_scene_keeps_its_horizon_until_the_remedy_is_taken(visit):
         choose(page, "Fast-forward", "To t = 10¹²")
     to_the_end(page)
     expect(page.locator(".ml-clock")).to_contain_text("t = 10¹²")
+
+
+def test_long_names_leave_room_for_the_picture_on_a_phone(visit):
+    page = visit(link_to(presets.diagonal(0.3, large_step=0.35), "regression"), **PHONE)
+    picture = page.locator("[data-panel=weights] .ml-surface")
+    frame = picture.bounding_box()
+    for text in picture.locator("text").filter(has_text=re.compile(".")).all():
+        box = text.bounding_box()
+        assert frame["x"] <= box["x"] <= frame["x"] + frame["width"] - box["width"]
+    assert picture.locator("g > rect").bounding_box()["width"] > 0.65 * frame["width"]
+    cut = "names => names.filter((name) => name.scrollWidth > name.clientWidth).length"
+    assert page.locator(".ml-runs b").evaluate_all(cut) == 0
 
 
 def test_a_phone_shows_the_warning_the_error_and_whole_tables(visit):

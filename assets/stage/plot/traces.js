@@ -53,7 +53,7 @@ export function drawTrace({ mode, line, marker, fill, fillcolor, textfont, text 
     const look = { stroke: background, "stroke-width": 4, "stroke-linejoin": "round", "paint-order": "stroke", "font-weight": 700, "text-anchor": "middle" };
     const names = pixels.flatMap((pixel, k) => {
       if (!pixel) return [];
-      const half = 3 * scale * text[k].length;
+      const half = 3.4 * scale * text[k].length;
       const x = Math.max(frame.x + half, Math.min(pixel[0], frame.x + frame.width - half));
       return [{ k, half, x, y: pixel[1] + scale * (pixel[1] - 18 * scale < frame.y ? 15 : -6) }];
     });
