@@ -153,6 +153,19 @@ def test_drawing_goes_on_without_a_connection(slowly, line):
     assert len(scene_of(page).data.points) == 11
 
 
+def test_a_figure_returns_from_a_room_that_is_mounted_last_and_leaves(visit):
+    """A slow rerun does that with a part which moves, such as a class's count of votes."""
+    page = visit("lessons")
+    page.evaluate("""async () => {
+        const main = await window.mirrorLab;
+        const leaving = document.body.appendChild(document.createElement("div"));
+        await main.mount(leaving, { data: { kind: "stage", name: "lessons.stage" } });
+        leaving.remove();
+        main.unmount(leaving);
+    }""")
+    expect(page.get_by_test_id("stMain").locator(".ml-stage")).to_be_visible(timeout=5000)
+
+
 def test_a_loading_figure_holds_its_place(slowly):
     page = slowly(link_to(presets.paper_sparse(seed=5), "high_dimensions"), wait=False)
     expect(page.get_by_text("Loading your work")).to_be_visible()

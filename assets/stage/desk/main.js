@@ -25,7 +25,7 @@ import { Store } from "./storage.js";
  * @property {(state: any, figures?: any) => void} update
  * @property {() => void} [attach] called whenever it is put on the page, or the theme changes
  * @property {() => void} [remove]
- * @typedef {{ root?: HTMLElement, kind?: string, view?: View, state?: object, figures?: unknown, focus?: HTMLElement }} Slot
+ * @typedef {{ roots: HTMLElement[], kind?: string, view?: View, state?: object, figures?: unknown, focus?: HTMLElement }} Slot
  * @typedef {import("./bridge.js").Component} Component
  */
 
@@ -106,7 +106,7 @@ function hear(message) {
     clearTimeout(offline);
     offline = 0;
     notices.hide(OFFLINE);
-    for (const [name, slot] of slots) if (!slot.root) forget(name);
+    for (const [name, slot] of slots) if (!slot.roots.length) forget(name);
     bridge.reconnect();
   }
   bridge.review();
@@ -117,7 +117,7 @@ function hear(message) {
  * @returns {Slot}
  */
 function slotOf(name) {
-  const slot = slots.get(name) ?? {};
+  const slot = slots.get(name) ?? { roots: [] };
   slots.set(name, slot);
   return slot;
 }
@@ -131,10 +131,10 @@ function receive({ view: name, state, figures }) {
 
 /** @param {string} name */
 function forget(name) {
-  const { root, kind, view } = slotOf(name);
+  const { roots, kind, view } = slotOf(name);
   view?.remove?.();
   view?.element.remove();
-  slots.set(name, { root, kind });
+  slots.set(name, { roots, kind });
 }
 
 /**
@@ -162,16 +162,18 @@ function portOf(name) {
 }
 
 /**
- * Put a view into its room, once there are both.
+ * Put a view into its room, once there are both. A part that moves on the page has two rooms for a
+ * while, and Streamlit may mount the one that is leaving last.
  * @param {string} name
  * @param {Slot} slot
  */
 function place(name, slot) {
-  if (!slot.root || !slot.kind || !slot.state) return;
+  const root = slot.roots.at(-1);
+  if (!root || !slot.kind || !slot.state) return;
   const isNew = !slot.view;
   const view = (slot.view ??= VIEWS[slot.kind](portOf(name)));
-  if (view.element.parentNode !== slot.root) {
-    slot.root.replaceChildren(view.element);
+  if (view.element.parentNode !== root) {
+    root.replaceChildren(view.element);
     if (document.activeElement === document.body) slot.focus?.focus({ preventScroll: true });
   }
   view.attach?.();
@@ -190,12 +192,16 @@ export async function mount(root, component) {
   if (kind === "bridge") bridge.mount(component);
   await styled;
   if (!root.isConnected) return;
-  if (kind in VIEWS) place(name, Object.assign(slotOf(name), { root, kind }));
-  else if (!furnished.has(root)) root.append(FIXTURES[kind]());
+  if (kind in VIEWS) {
+    const slot = slotOf(name);
+    place(name, Object.assign(slot, { kind, roots: [...new Set([...slot.roots, root])] }));
+  } else if (!furnished.has(root)) root.append(FIXTURES[kind]());
   furnished.add(root);
 }
 
 /** @param {HTMLElement} root */
 export function unmount(root) {
-  for (const slot of slots.values()) if (slot.root === root) slot.root = undefined;
+  for (const [name, slot] of slots) {
+    if (slot.roots.includes(root)) place(name, Object.assign(slot, { roots: slot.roots.filter((other) => other !== root) }));
+  }
 }
