@@ -58,8 +58,9 @@ def megabytes() -> float:
 
 
 def _cpu_seconds() -> float:
+    """A process that has ended counts with its parent."""
     processes = psutil.Process().children(recursive=True)
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
 async def lecture(

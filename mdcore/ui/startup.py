@@ -2,17 +2,24 @@
 
 import asyncio
 import gc
+import inspect
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from importlib import import_module
 
 import streamlit as st
 
 from mdcore.figures.pages import playground
+from mdcore.lessons.course import course
 from mdcore.scenes import presets
 from mdcore.scenes.plugins import load_offered
 from mdcore.scenes.simulation import simulate
 from mdcore.scenes.warm import warm_up
 from mdcore.server.classroom.rooms import rooms
+from mdcore.server.release import fingerprint
+from mdcore.ui.routes import modules
+
+_CONTROLS = ("data_controls", "lessons", "run_controls", "scene_settings", "sharing", "upload")
 
 
 @asynccontextmanager
@@ -20,7 +27,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     print("Starting. The first start compiles the loops, which takes about a minute.", flush=True)
     warm_up()
     load_offered()
-    playground(simulate(presets.opening()))
+    _prepare_pages()
     gc.freeze()  # Full collections then skip the libraries, and pause no visitor.
     gc.set_threshold(10_000)  # A figure is thousands of short-lived lists.
     host, port, path = (
@@ -30,6 +37,16 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     tidying = asyncio.create_task(_delete_old_classes())
     yield
     tidying.cancel()
+
+
+def _prepare_pages() -> None:
+    """Otherwise each student of an arriving class would read all these files at the same time."""
+    for name in _CONTROLS:
+        import_module(f"mdcore.ui.{name}")
+    for read in (fingerprint, modules, course):
+        read()
+    inspect.stack()  # Streamlit's first element does this, which looks up every module's file.
+    playground(simulate(presets.opening()))
 
 
 async def _delete_old_classes() -> None:
