@@ -4,14 +4,15 @@ BIN := .venv/bin
 TORCH ?=
 TORCH_SOURCE ?= --index-url https://download.pytorch.org/whl/$(TORCH)
 
-.PHONY: run test lint benchmark browser compiled reference
+.PHONY: run test test-all lint benchmark browser compiled reference
 
 run: .venv/.app
 	$(BIN)/mdcore serve
 
 # The loops are compiled first, so that the two test processes do not both do it.
-test: browser compiled
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+test: ONLY := -m "not long"
+test test-all: browser compiled
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ONLY)
 
 compiled: .venv/.dev
 	$(BIN)/python -m mdcore.scenes.warm

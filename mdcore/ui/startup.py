@@ -43,8 +43,10 @@ def _prepare_pages() -> None:
     """Otherwise each student of an arriving class would read all these files at the same time."""
     for name in _CONTROLS:
         import_module(f"mdcore.ui.{name}")
-    for read in (fingerprint, modules, course):
-        read()
+    fingerprint()
+    modules()
+    with suppress(OSError):  # The other pages need no lesson.
+        course()
     inspect.stack()  # Streamlit's first element does this, which looks up every module's file.
     playground(simulate(presets.opening()))
 

@@ -1,5 +1,7 @@
 import csv
 
+import pytest
+
 from tests.browser.actions import (
     choose,
     column,
@@ -14,6 +16,7 @@ from tests.browser.actions import (
 )
 
 
+@pytest.mark.long
 def test_more_methods_on_the_board(visit):
     page = visit()
     expect(page.get_by_text("Adam")).to_have_count(0)

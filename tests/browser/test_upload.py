@@ -3,6 +3,7 @@ import csv
 import cvxpy as cp
 import numpy as np
 import pandas as pd
+import pytest
 
 from mdcore.scenes import presets
 from tests.bombs import BOMBS
@@ -79,6 +80,7 @@ def test_a_real_wide_table_outlasts_a_reload(visit, real_tables):
     assert column(page, "Max margin") == margins
 
 
+@pytest.mark.long
 def test_real_penguins_in_high_dimensions(visit, real_tables):
     page = visit("high_dimensions")
     dialog = give_table(page, (real_tables / "penguins.csv").read_bytes())

@@ -142,7 +142,8 @@ def test_limits(desk, monkeypatch):
     assert [room.join(token) for token in "abca"] == [1, 2, None, 1]
 
 
-def test_homework_is_seeded_marked_and_apart_from_the_votes(desk):
+def test_homework_is_seeded_marked_and_apart_from_the_votes(desk, monkeypatch):
+    monkeypatch.setattr("secrets.choice", min)  # With a random code, a copy is right now and then.
     progress, room = begin(desk)
     Steering(desk).set_homework(room, course()[0]["homework"])
     homework, students = room.state.homework, [room.join(token) for token in "ab"]
