@@ -195,6 +195,9 @@ def test_a_visitors_workbook_is_unpacked_within_its_limits(visit):
     expect(dialog.get_by_role("alert")).to_contain_text("200 MB once it is unpacked")
     content = written(lambda file: FRAME.to_excel(file, index=False))
     file = {"name": "t.xlsx", "mimeType": "application/octet-stream", "buffer": content}
+    # The worksheets are listed apart, and the rerun at their end draws the dialog anew.
+    expect(dialog.locator(".ml-stage")).to_have_count(0)
+    settle(page)
     dialog.locator("input[type=file]").first.set_input_files(file)
     use(page)
     expect(page.get_by_text("t.xlsx: 12 rows and 3 features")).to_be_visible()
