@@ -75,6 +75,10 @@ class Slot:
         """It holds in this process only. None has the address 0."""
         return 0 if function is None else _address(function, self._signature)
 
+    def addressed(self, code: Code) -> Code:
+        """The piece as a compiled loop takes it."""
+        return Code(self.address(code.function), code.numbers)
+
 
 @cache
 def _address(function: Any, signature: Any) -> int:

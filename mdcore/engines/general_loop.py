@@ -176,5 +176,5 @@ def take_steps(
         with np.errstate(all="ignore"):  # An overflow ends the run, which says so.
             return _loop(pieces, *given)
     pairs = zip(_SLOTS, pieces, strict=True)
-    addresses = (Code(slot.address(code.function), code.numbers) for slot, code in pairs)
+    addresses = (slot.addressed(code) for slot, code in pairs)
     return _compiled_loop(Pieces(*addresses), *given)

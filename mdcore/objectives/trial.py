@@ -41,10 +41,7 @@ def trial(problem: Problem) -> Trial:
 
 def longer_trial(problem: Problem, steps: int) -> Trial:
     radius, (forward, backward) = problem.radius(Entrywise(2)), problem.passes
-    passes = (
-        Code(FORWARD.address(forward.function), forward.numbers),
-        Code(BACKWARD.address(backward.function), backward.numbers),
-    )
+    passes = FORWARD.addressed(forward), BACKWARD.addressed(backward)
     shares = problem.shares if len(problem.shares) else np.ones(problem.n)
     data = problem.X, problem.labels, shares
     room = np.zeros((problem.n, problem.model.room))
